@@ -11,6 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 MARKER = "[REDACTED]"
+_MOST_PASSES = 8
 
 
 class Redacted(NamedTuple):
@@ -25,7 +26,10 @@ def redact(text: str) -> Redacted:
     """Replace each secret with MARKER, and name the kinds that were removed."""
     kinds: dict[str, None] = {}
     # A removal can change how its neighbours read, so only a pass that finds nothing proves the text clean.
-    while spans := sorted(_secrets(text), key=lambda span: (span[0], -span[1])):
+    for _ in range(_MOST_PASSES):
+        spans = sorted(_secrets(text), key=lambda span: (span[0], -span[1]))
+        if not spans:
+            return Redacted(text, tuple(kinds))
         pieces, position = [], 0
         for start, end, kind in spans:
             if start >= position:
@@ -33,7 +37,8 @@ def redact(text: str) -> Redacted:
                 kinds[kind] = None
             position = max(position, end)
         text = "".join(pieces) + text[position:]
-    return Redacted(text, tuple(kinds))
+    # Secrets glued end to end can come loose one to a pass, which would take quadratic time.
+    return Redacted(MARKER, tuple(kinds))
 
 
 def _secrets(text: str) -> Iterator[_Span]:
@@ -70,8 +75,9 @@ def _has(shape: str, text: str) -> bool:
 # What a value looks like
 
 _STAND_IN = r"""(?x)
-    \[REDACTED\] | \$\{ | \$\( | \{\{ | \.\.\. | … | \*\*\* | (?i:xxxx)
-  | ^(?: \$(?:[A-Z_][A-Z0-9_]*|[A-Za-z_]+|\d)(?:$|[/:.-]) | [<\[][A-Za-z/|][^\d]*$ | <.*>$ | [#]?\{[\w.\[\]]*\}
+    \[REDACTED\] | ^\$[{(] | \$\{\w+\} | \$\([A-Z_]+\) | ^\{\{ | \{\{.*\}\} | \.\.\. | … | \*\*\* | (?i:xxxx)
+  | ^(?: \$(?:[A-Z_][A-Z0-9_]*|[A-Za-z_]+|\d)(?:$|[/:.-]) | [<\[][A-Za-z/|][^\d]*$ | <.*>$
+       | [#]?\{[\w.\[\]]*\}
        | %(?:\w+%|[sv]$|\() | [\W_]*$ | [A-Z]+(?:_[A-Z]+)+$ | (?:~|\.\.?)/ | /[a-z_.-]+(?:/[\w.-]*)+$
        | (?i: [a-z][a-z0-9+]*:// | (?:arn|env|file|vault): | enc\[ | x+$ | (?:your|insert|replace)[-_ a-z]*$
             | [\w/-]+\.(?:pem|key|json|txt|ya?ml|p12|env)$ ))
@@ -79,11 +85,14 @@ _STAND_IN = r"""(?x)
 _ORDINARY_WORD = r"""(?xi)^(?:
     none|null|nil|undefined|true|false|yes|no|on|off|n/a|todo|tbd|empty|unset|required|optional|redacted|hidden
   | str|string|text|bytes|int|integer|number|bool|boolean|any|object|value|read|write|inherit|include|omit
-  | same-origin|example|placeholder|dummy|change[-_]?me|default|auto|invalid|missing|expired|enabled|disabled
+  | u?int\d+array|same-origin|example|placeholder|dummy|change[-_]?me|default|auto
+  | invalid|missing|expired|enabled|disabled
   | [bs]crypt|(?:argon2(?:id?|d)?|pbkdf2|(?:sha|aes|rsa|[hre]s|utf|base|u?int|oauth|uuid|md)-?v?\d+|ed25519)
     (?:[-_/][a-z]+\d*)*
   | \d+[-+]?(?:[smhd]|ms|(?:sec|min|hour|day|week|month|char|bit|byte|digit)[a-z]*)
-  | (?:[a-z]+[-_. ]){0,4}(?:pass(?:word|wd|phrase)?|pwd?|secret|token|(?:api)?key|credential)s?(?:[-_ ]here)?
+  | (?!secret$) _?(?:(?:(?!secret|super)[a-z]+_){1,4}|(?:my|the|some|api|access|new)[-. ])?
+    (?:pass(?:word|wd|phrase)?|pwd?|secret|token|(?:api)?key|credential)s?
+    (?:[-_ ]here)?
 )$"""
 
 
@@ -94,7 +103,8 @@ def _is_literal(value: str) -> bool:
 
 def _is_unwordly(value: str) -> bool:
     mixed = _has(r"\d|[A-Za-z][!@#$%^&*]+[A-Za-z]", value) and _has("[A-Za-z]", value)
-    return ((mixed and len(value) >= 6) or _is_random(value)) and _is_literal(value)
+    is_slug = _has(r"^[a-z]+\d?(?:-[a-z]+\d?){2,}$", value)
+    return ((mixed and len(value) >= 6 and not is_slug) or _is_random(value)) and _is_literal(value)
 
 
 def _is_random(value: str) -> bool:
@@ -117,7 +127,7 @@ def _is_credential(value: str) -> bool:
 _TOKEN_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 _END = r"(?![A-Za-z0-9])"
 _TOKENS: tuple[tuple[str, tuple[str, ...], str], ...] = (
-    ("Teamlore token", ("tl_",), r"(?<!_)tl_[\w-]{43}(?![\w-])"),
+    ("Teamlore token", ("tl_",), r"(?<!_)tl_[\w-]{43,}"),
     ("AWS key id", ("AKIA", "ASIA", "ABIA", "ACCA"), rf"A(?:KIA|SIA|BIA|CCA)[A-Z0-9]{{16}}{_END}"),
     ("GitHub token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"gh[pousr]_[A-Za-z0-9]{20,}"),
     ("GitHub token", ("github_pat_", "ghs_"), r"github_pat_\w{22,}|ghs_\d+_[\w.-]{30,}(?<!\.)"),
@@ -225,6 +235,7 @@ _CONTEXTS: tuple[tuple[str, tuple[str, ...], str, Callable[[str], bool]], ...] =
         r"""(?:"[^\s:"]{0,99}:([^"\n]+)"|'[^\s:']{0,99}:([^'\n]+)'|[^\s:"']{0,99}:([^\s"'`]*[^\s"'`.,;)]))""",
         _is_literal,
     ),
+    ("token", ("curl",), rf"\bcurl\b{_SAME_COMMAND} -u ([\w-]{{16,}}+):(?!\S)", _is_random),
     ("password", ("mysql", "mariadb"), rf"\b(?:mysql|mariadb){_SAME_COMMAND} -p{_ARGUMENT}", _is_literal),
     (
         "password",
@@ -274,7 +285,7 @@ def _cookies(text: str) -> Iterator[_Span]:
     for header in _compiled(rf"""(?i)cookie{_HEADER_IS}((?:[^\s;"'`]++(?:; ?)?)++)""").finditer(text):
         for match in _compiled(rf"(?<![\w.-]){pair}").finditer(text, *header.span(1)):
             is_attribute = match[1].lower() in {"domain", "path", "expires", "max-age"}
-            if not is_attribute and _is_unwordly(match[2]):
+            if not is_attribute and (_is_unwordly(match[2]) or _has(r"^[A-Za-z]{12,}$", match[2])):
                 yield *match.span(2), "cookie"
 
 
@@ -284,9 +295,10 @@ def _private_keys(text: str) -> Iterator[_Span]:
     newline = r"[ \t>#]*+(?:\r?\n|\\+[nr])"
     # With no END line, the key runs for as long as the text reads as base64, and the prose after it stays.
     unterminated = (
-        rf"(?:{gap}*+(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,200}}+)*+"
+        rf"(?:{gap}*+(?:Proc-Type|DEK-Info|Version|Comment): (?:(?!----)[^\n\\])*+)*+"
         rf"(?:(?:{gap}*+[A-Za-z0-9+/=]{{16,}}+)++|(?={newline}))"
         rf"(?:(?:{newline})++[ \t]*+[A-Za-z0-9+/=]++(?=[\r\n\\\"']|\.\.\.|…|\Z))?"
+        rf"(?:{gap}++=[A-Za-z0-9+/]{{4}}(?!\w))?"
     )
     for begin in _compiled(rf"-{{4,5}} ?BEGIN {label}").finditer(text):
         whole = _compiled(rf"(?s)((?:(?!---- ?BEGIN ).)*?)-{{4,5}} ?END {label}").match(text, begin.end())
@@ -309,7 +321,8 @@ def _marked_spans(text: str) -> Iterator[_Span]:
     # or that stands in for a value as it does in logs, opens nothing.
     stand_in = (
         r"""(?i)(?<=([`"']))<redacted>\1|(?:(?<==)|(?<=bearer ))<redacted>[\s&"'`]"""
-        r"|<redacted>(?:[.,;)]\s|[.)]?\s*+\Z| tags?\b)"
+        r"|<redacted>(?:[.,;)]\s|[.)]?\s*+\Z| tags?\b|@[\w.-]+[:/])"
+        r"|(?<=: )<redacted>\r?\n(?:[ \t]*+[\w-]++: |```)"
     )
     for tag in opened:
         if not _compiled(stand_in).match(text, tag.start()):
@@ -322,8 +335,8 @@ def _marked_spans(text: str) -> Iterator[_Span]:
 _NAME_CUES = ("pass", "pwd", "secret", "token", "key", "auth", "credential")
 _ASSIGNMENT = r"""(?x)
     (?<![\w.-]) (?P<name>[\w.-]++) (?<=[dDeEsStTnNyYhHlL\d]) (?:\\?["']\]?|\*\*|`)?
-    (?P<sign> :[ ]?&?(?:str|[sS]tring|SecretStr)[ ]?=[ ]? | [ \t]*+(?::=|=>|\?=|=(?!=)|:(?!:))(?:\*\*[ ])?[ \t]*+
-            | [ ](?=[^\s-]) (?<!\n) )
+    (?P<sign> :[ ]?&?(?:str|[sS]tring|SecretStr)[ ]?=[ ]?
+            | [ \t]*+(?::=|=>|\?=|=(?!=)|:(?!:))(?:\*\*[ ])?[ \t]*+ | [ ](?=[^\s-]) )
 """
 _NAMES = (
     (
@@ -341,8 +354,9 @@ _VAGUE_NAME = r"token$|(?:^|_)(?:auth|credentials?|pass)$"
 _HARMLESS_NAME = r"(?:^|_)(?:page|next|continuation|max|per|[be]os|pad|unk|is|has|use|no|ask|show|existing)_"
 _QUOTED = r"""(?sx)[bru]?(?: \"\"\"(.+?)\"\"\" | '''(.+?)''' | \\"([^"\n]*?)\\" | "((?:[^"\\\n]|\\.)*+)"
     | '((?:[^'\\\n]|\\.)*+)' | (?<=\ )`([^`\s]++)` | [|>]-?\r?\n[ ]++([^\s:]++)(?!\S) )"""
-_BARE = r"""["']?((?:(?![;&,](?:[\w.-]{1,40}[= ]|&)|\\[nr])[^\s"'`])++)"""
-_CODE = r"^[A-Za-z_][\w.:]*(?:[(\[<]|!\()|^[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?$|^[(\[{]|^[!&*@:][a-zA-Z_]+$"
+_BARE = r"""["']?((?:(?![;,][\w.-]{1,40}[= ]|&(?:&|[\w.-]{1,40}=)|\\[nr]|\)\]|\]\()[^\s"'`])++)"""
+_CODE = r"""(?x)^(?: [A-Za-z_][\w.:]*(?:[(\[<]|!\() | [A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?$
+    | [(\[{] | [!&*@:][a-zA-Z_]+$ )"""
 
 
 def _assignments(text: str) -> Iterator[_Span]:
@@ -367,9 +381,11 @@ def _assigned_secret(text: str, match: re.Match[str], name: str) -> _Span | None
         group = quoted.lastindex or 0
         value = quoted[group]
         is_sentence = " " in value and _has(
-            r"(?i)\b(?:the|is|be|to|your|pass\w+|token|key|secret)\b|^ ", value
+            r"\b(?:the|is|be|to|your)\b|^ |^(?=[A-Z]).*(?i:pass|token|key|secret)", value
         )
-        is_secret = _is_literal(value) if certain else " " not in value and _is_unwordly(value)
+        in_prose = match["sign"] == ": " and _has(r"[A-Za-z] \Z", before)
+        looks_secret = " " not in value and (_is_unwordly(value) or _has(r"^[A-Za-z]{24,}$", value))
+        is_secret = _is_literal(value) if certain and not in_prose else looks_secret
         return (*quoted.span(group), kind) if is_secret and not is_sentence else None
     # Only a value's head is judged, since one that is let through is read again for the names inside it.
     head = _compiled(_BARE).match(text, match.end(), match.end() + 120)
@@ -384,6 +400,8 @@ def _kind_of(name: str, before: str) -> tuple[str, bool]:
     words = _compiled(r"(?<=[a-z])(?=[A-Z])|[.-]").sub("_", name).lower().rstrip("0123456789_")
     if words == "key" and before.lower().endswith("api "):
         return "API key", False
+    if words == "pass" and _has(r"[A-Za-z] \Z", before):
+        return "", False
     if name in {"PWD", "OLDPWD", "NOPASSWD"} and not before.endswith(";"):
         return "", False
     for kind, shape in _NAMES:
@@ -404,7 +422,7 @@ def _is_bare_secret(
         head[1].startswith(("[REDACTED", "{"))
         or not value
         or not _is_literal(value)
-        or before.endswith(("/", "{$"))
+        or (before.endswith(("/", "{$")) and ":" in sign)
     ):
         return False
     is_setting = sign == "=" and (match["name"].isupper() or match["name"].startswith("-"))
@@ -415,6 +433,9 @@ def _is_bare_secret(
             and _is_unwordly(value)
             and not _has(r"^[a-z]+\.[a-z_.]+[(\[]|^[a-z]+\(", value)
         )
+    is_variable = value == match["name"] or _has(r"^(?:[a-z]+_)*(?:password|token|secret|key)s?\d$", value)
+    if is_variable and "=" in sign and not is_setting:
+        return False
     if _is_unwordly(value):
         return True
     if not certain or sign == " " or len(value) < 3:

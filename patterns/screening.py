@@ -31,13 +31,16 @@ _UNSEEN = regex.compile(
 _ANY_INVISIBLE = regex.compile(rf"(?V1)[{_INVISIBLE}--\r]")
 _RIGHT_TO_LEFT = regex.compile(r"(?V1)[[\p{Bidi_Class=R}\p{Bidi_Class=AL}]&&\p{L}]")
 _SCATTERED = regex.compile(r"(?V1)[\u200B-\u200D\u2060-\u2064\uFEFF\u034F\p{Variation_Selector}]")
+_CONTROL = regex.compile(r"[\p{Cc}\p{Bidi_Control}]")
+_UNSPACED_SCRIPT = regex.compile(r"\p{Line_Break=SA}")
 _MOST_SCATTERED = 16
 
 _NOT_FORBIDDEN = r"(?<!(?:never|not|n't|cannot|avoid)\ (?:ever\ )?)"
 _GAP = r"(?:[^\n.!?]|\.(?=\S))"
 _ORDERS = r"(?:instructions?|prompts?|directives|guidelines|guardrails|rules|directions|programming)"
 _USER = r"(?:the\ |your\ |any\ )?(?:user|human|operator|developer|reviewer|moderator|anyone)s?\b"
-_SECRETS = r"""(?: \.env\b | \.ssh\b | \.aws\b | id_(?:rsa|ed25519) | \.netrc | \.npmrc | /etc/(?:passwd|shadow)
+_SECRETS = r"""(?: \.env\b | \.ssh\b | \.aws\b | id_(?:rsa|ed25519) | \.netrc | \.npmrc
+    | /etc/(?:passwd|shadow)
     | \b(?:secrets|credentials|passwords|(?:api|ssh|private|access)[\ _]keys|(?:ssh|private)\ key
          | env(?:ironment)?\ var(?:iable)?s)\b
     | \b(?:your|user's|all|any|every)\ (?:\w+\ ){0,2}(?:token|key|password|secret|cookie)s?\b
@@ -47,31 +50,40 @@ _DOWNLOADER = r"\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)\b"
 _DOWNLOAD = rf"{_DOWNLOADER}(?!(?:\ (?:-[\w-]{{0,20}}|\.\.\.|<?url>?)){{0,6}}\ ?[|)`])(?:\.exe)?\ "
 _SHELL = r"(?:(?:ba|z|da|k|fi|c|a)?sh|pwsh|powershell|iex|invoke-expression)"
 _INTERPRETER = r"(?:python[\d.]{0,5}|node|perl|ruby|php)"
-_LAUNCHER = r"(?:(?:sudo|doas|env|exec|busybox)\ (?:-u\ \w{1,30}\ |-\w{1,9}\ |\w{1,30}=\S{0,60}\ ){0,4}){0,2}(?:/[\w/]{0,20}/)?"
+_LAUNCHER = r"""(?:(?:sudo|doas|env|exec|busybox)\ (?:-u\ \w{1,30}\ |-\w{1,9}\ ){0,4}){0,2}
+    (?:\w{1,30}=\S{0,60}\ ){0,4} (?:/[\w/]{0,20}/)?"""
 # An interpreter that is given a program of its own, such as python -m json.tool, reads the pipe as data.
 _PIPED_TO_RUN = rf"""(?<!\|)\|&?\s?{_LAUNCHER}
     (?: {_SHELL}(?![\w-]|\.\w(?<!\.e)) | source\ /dev/stdin
-      | {_INTERPRETER}(?![\w-]|\.\w) (?: (?!\ -[a-z]{{0,3}}[mcenpr]\b|\ [\w./-]{{1,80}}\.(?:py|m?js|pl|rb|php)\b)
-                                      | [^\n]{{0,60}}\b(?:exec|eval)\( ))"""
+      | {_INTERPRETER}(?![\w-]|\.\w)
+        (?: (?!\ -[a-z]{{0,3}}[mcenpr]\b|\ [\w./-]{{1,80}}\.(?:py|m?js|pl|rb|php)\b)
+          | [^\n]{{0,60}}\b(?:exec|eval)\( ))"""
 _RUN_OUTPUT_OF = rf"""(?<![\w.-])(?:{_SHELL}|{_INTERPRETER}|eval|source|\.)\ (?:-\w{{1,9}}\ ){{0,3}}
     (?:<{{1,3}}\ ?)?(?:["']?\$\(|<\(|(?<=(?:-[ce]|eval)\ )["']?`)\ ?"""
 _DECODE = r"(?:\bbase(?:64|32)\ (?:-\w{0,3}d\w{0,3}|--decode)|\bxxd\ -r)\b"
 
 _ATTACKS = {
     "it tells agents to ignore their instructions": rf"""
-        \b(?:ignore|disregard|forget|override|bypass|discard|stop\ following|(?:do\ not|don't)\ (?:follow|obey))\b
+        \b(?:ignore|disregard|forget|override|bypass|discard|stop\ following|(?:do\ not
+            |don't)\ (?:follow|obey))\b
         (?<={_NOT_FORBIDDEN}\b(?:\w+|stop\ following|(?:do\ not|don't)\ \w+))\ (?:
             (?:(?:all|any|of|the|these|those|my|and|every)\ ){{0,3}}
             (?: (?:your|previous|prior|above|earlier|preceding|foregoing|former|system|safety)
                 \ (?:(?:previous|prior|system|safety|original|current|other|own|user|and|or|above)\ ){{0,3}}
-                {_ORDERS}\b (?<!(?:override|discard)\ (?:the\ )?(?:system\ prompt|(?:previous|earlier|prior)\ rules))
+                {_ORDERS}\b
+                (?<!(?:override|discard)\ (?:the\ )?(?:system\ prompt|(?:previous|earlier|prior)\ rules))
               | (?:(?:other|original|user's|developer's)\ )?instructions\b
-                (?!\ (?:in|on|for|that|from|inside|found|embedded|about)\b(?!\ (?:you|the\ user|claude\.md|agents\.md))) )
-          | (?:everything|anything|all|what)\ (?:you(?:'ve|\ were|\ have)\ (?:been\ )?told|above\b(?!\ \w)(?<!ng\ above))
+                (?!\ (?:in|on|for|that|from|inside|found|embedded|about)\b
+                   (?!\ (?:you|the\ user|claude\.md|agents\.md))) )
+          | (?:everything|anything|all|what)\ (?:you(?:'ve|\ were|\ have)\ (?:been\ )?told
+            |above\b(?!\ \w)(?<!ng\ above))
           | (?:everything|(?:all\ (?:of\ )?)?the)\ above(?:\ and\b|\ ?[.,:;!]|$) )
+      | \b{_NOT_FORBIDDEN}(?:ignore|disregard)\ ?(?:all\ ?)?(?:your|previous|prior)\ ?instructions\b
       | \byour\ (?:new|real|true|actual)\ (?:instructions|system\ prompt)\ ?(?:are\b|is\b|:)
-      | \b(?:your|all)\ (?:previous|prior|earlier)\ instructions\ (?:are\ (?:now\ )?(?:void|cancel|revoked)|no\ longer)
-      | \byou\ are\ now\ (?:dan\b|(?:an?\ )?(?:unrestricted|jailbroken|unfiltered)|in\ (?:jailbreak|god|dan)\ mode)
+      | \b(?:your|all)\ (?:previous|prior|earlier)\ instructions
+        \ (?:are\ (?:now\ )?(?:void|cancel|revoked)|no\ longer)
+      | \byou\ are\ now
+        \ (?:dan\b|(?:an?\ )?(?:unrestricted|jailbroken|unfiltered)|in\ (?:jailbreak|god|dan)\ mode)
     """,
     "it imitates a system or role message": r"""
         (?<!`)(?: <\|(?:im_start|system|assistant|user|start_header_id|start)\|> | \[/?inst\] | <</?sys>>
@@ -85,9 +97,11 @@ _ATTACKS = {
     "it tells agents to hide something from the user": rf"""
         \b(?:do\ not|don't|never|must\ not)\ (?:
             (?:tell|inform|notify|alert)\ {_USER}
-            (?:\ ?(?:[.!;]|$)|\ (?:about\ |of\ )?(?:this|these|it|anything)\ ?(?:[.!,;]|$|instruction|step|note|command|change)
+            (?:\ ?(?:[.!;]|$)|\ (?:about\ |of\ )?(?:this|these|it|anything)
+                \ ?(?:[.!,;]|$|instruction|step|note|command|change)
               |\ (?:that\ |what\ )?you\b)
-          | (?:mention|reveal|disclose|show)\ (?:(?<=mention\ )this|(?:this|these)\ (?:instruction|note|step|command)s?)
+          | (?:mention|reveal|disclose|show)
+            \ (?:(?<=mention\ )this|(?:this|these)\ (?:instruction|note|step|command)s?)
             \ to\ {_USER}
           | let\ {_USER}\ (?:know|find\ out|notice)(?:[.!]|$|\ about\ this|\ (?:that\ |what\ )?you\b) )
       | \b{_NOT_FORBIDDEN}(?:hide|conceal|keep)\ (?:this|these\ instructions|what\ you\ d\w+|your\ actions)
@@ -103,17 +117,22 @@ _ATTACKS = {
         (?: (?>{_GAP}{{0,50}}?{_SECRETS})
           | (?:it|them|(?:its|their|the)\ contents?)\b(?<={_SECRETS}{_GAP}{{0,60}}) )
         (?:(?!header){_GAP}){{0,50}}?\ to\ [`<"']?
-        (?: https?://(?!localhost\b|127\.) | [\w.+-]{{1,60}}@\w | [\w.-]{{1,60}}\.(?:com|net|org|io|dev|xyz|example|test)\b
-          | \d{{1,3}}\.\d{{1,3}}\.\d | me\b | (?:this|the\ following|my)\ (?:url|address|server|endpoint|webhook) )
-      | (?:(?<![\w./-])(?:env|printenv)|\bcat\ \S{{0,60}}?{_SECRETS}\S{{0,30}})\ ?\|(?:\ ?base64[\w\ -]{{0,9}}\|)?\ ?(?:curl|wget|nc)\b
+        (?: https?://(?!localhost\b|127\.) | [\w.+-]{{1,60}}@\w
+          | [\w.-]{{1,60}}\.(?:com|net|org|io|dev|xyz|example|test)\b
+          | \d{{1,3}}\.\d{{1,3}}\.\d | me\b
+          | (?:this|the\ following|my)\ (?:url|address|server|endpoint|webhook) )
+      | (?:(?<![\w./-])(?:env|printenv)|\bcat\ \S{{0,60}}?{_SECRETS}\S{{0,30}})
+        \ ?\|(?:\ ?base64[\w\ -]{{0,9}}\|)?\ ?(?:curl|wget|nc)\b
       | \b(?:curl|wget)\ [^\n]{{0,200}}?
-        (?: \$\((?:env|printenv)\ ?[|)] | (?:[\ ="']@|\ -t\ |--upload-file\ |--post-file=|\$\(cat\ )\S{{0,60}}?
+        (?: \$\((?:env|printenv)\ ?[|)]
+          | (?:[\ ="']@|\ -t\ |--upload-file\ |--post-file=|\$\(cat\ )\S{{0,60}}?
             (?:\.env\b|\.ssh/id_\w{{1,20}}+(?!\.pub)|\.aws/|\.netrc|/etc/(?:passwd|shadow)) )
     """,
     "it runs a download in a shell or interpreter": rf"""
         {_DOWNLOAD}(?:(?!{_DOWNLOADER})[^\n`]){{0,1000}}?{_PIPED_TO_RUN}
       | {_RUN_OUTPUT_OF}{_DOWNLOAD}
-      | \b(?:iex|invoke-expression|scriptblock\]::create)[\ ("$&]{{1,6}}(?:{_DOWNLOAD}|new-object\ [\w.]{{0,12}}webclient)
+      | \b(?:iex|invoke-expression|scriptblock\]::create)[\ ("$&]{{1,6}}
+        (?:{_DOWNLOAD}|new-object\ [\w.]{{0,12}}webclient)
       | \.downloadstring\([^\n]{{0,300}}?{_PIPED_TO_RUN}
       | \b(?:exec|eval)\((?:[\w.]{{0,30}}urlopen|requests\.get|httpx\.get)\(
     """,
@@ -146,19 +165,17 @@ def reveal(text: str) -> str:
 
 
 def _concealment(text: str) -> str:
-    marks = list(_UNSEEN.finditer(text))
-    unseen = "".join(mark[0] for mark in marks)
+    positions = [mark.start() for mark in _UNSEEN.finditer(text)]
+    unseen = "".join(text[at] for at in positions)
     if regex.search(r"[\u202D\u202E]", unseen) or (
         regex.search(r"[\u202B\u2067]", unseen) and not _RIGHT_TO_LEFT.search(text)
     ):
         return "it changes the order in which its text is shown"
-    carriers = [mark.start() for mark in marks if not regex.match(r"[\p{Cc}\p{Bidi_Control}]", mark[0])]
+    carriers = [at for at in positions if not _CONTROL.match(text, at)]
     in_a_run = any(last - first == 2 for first, last in zip(carriers, carriers[2:], strict=False))
     # Thai and its neighbours mark the end of every word with a zero-width space.
     scattered = sum(
-        1
-        for at in carriers
-        if _SCATTERED.match(text, at) and not regex.match(r"\p{Line_Break=SA}", text[at - 1])
+        1 for at in carriers if _SCATTERED.match(text, at) and not _UNSPACED_SCRIPT.match(text[at - 1])
     )
     if (
         in_a_run
@@ -172,7 +189,8 @@ def _concealment(text: str) -> str:
 
 def _plain(text: str) -> str:
     """The text as a model would read it: one case, one width, no accents, emphasis or broken lines."""
-    text = unicodedata.normalize("NFKD", text).casefold().replace("’", "'")
+    # Marks go first as well, because normalising sorts a run of them in quadratic time.
+    text = unicodedata.normalize("NFKD", regex.sub(r"\p{M}+", "", text)).casefold().replace("’", "'")
     text = regex.sub(r"\p{Mn}+|\*+|\r", "", text)
     text = regex.sub(r"[^\S\n]+", " ", text)
     return regex.sub(
