@@ -1,0 +1,31 @@
+import click
+
+from portal.client.config import PortalError, configured_portal
+from portal.client.project import project_of, without_credentials
+
+
+@click.command("mcp")
+@click.option("--tools", default="", metavar="NAMES", help="Toolsets to offer, by comma. Default: all.")
+@click.option("--project", default="", metavar="NAME", help="A name or a remote. Default: from git.")
+def command(tools: str, project: str) -> None:
+    """Serve an agent over stdio: from the portal at TEAMLORE_URL, or else from the local store."""
+    try:
+        portal = configured_portal()
+    except PortalError as error:
+        raise click.ClickException(str(error)) from None
+    project = without_credentials(project) or project_of()
+    if portal:
+        from portal.client.bridge import run_bridge
+
+        # The portal judges the toolsets, since it may be of another version.
+        run_bridge(portal, project, tools)
+        return
+
+    from portal.mcp import toolsets
+    from portal.mcp.embedded import run_embedded
+
+    try:
+        toolset = toolsets.pick(tools)
+    except toolsets.UnknownToolset as error:
+        raise click.BadParameter(str(error), param_hint="--tools") from None
+    run_embedded(toolset, project)

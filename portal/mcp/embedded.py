@@ -1,0 +1,82 @@
+"""MCP on stdio with no portal: the local owner's agent, on the database in the home folder."""
+
+import contextlib
+import sys
+import threading
+import uuid
+from typing import Any
+
+from accounts.errors import Refusal
+from portal.client import jsonrpc, stdio
+from portal.client.jsonrpc import Message
+from portal.mcp import greeting
+from portal.mcp.tools import Call, Toolset
+
+# Long enough for the handshake to have the processor to itself, and over before an agent's first call.
+BOOT_DELAY_SECONDS = 0.3
+
+
+def run_embedded(toolset: Toolset, project: str) -> None:
+    wire = stdio.claim_stdout()
+    server = Embedded(toolset, project)
+    warm_up = threading.Timer(BOOT_DELAY_SECONDS, server.warm_up)
+    warm_up.start()
+    try:
+        # One call at a time, so that a search piped in after a store finds it.
+        stdio.serve(server.answer, wire, calls_at_once=1)
+    finally:
+        warm_up.cancel()
+        warm_up.join()
+
+
+class Embedded:
+    def __init__(self, toolset: Toolset, project: str) -> None:
+        self._toolset = toolset
+        self._project = project
+        self._session = uuid.uuid4().hex
+        self._booting = threading.Lock()
+        self._booted = False
+
+    def answer(self, request: Message) -> Message:
+        if refusal := greeting.refuse_version(request):
+            return refusal
+        if request["method"] != "tools/call":
+            return greeting.greet(request, self._toolset)
+        params = jsonrpc.params_of(request)
+        name, arguments = params.get("name"), params.get("arguments") or {}
+        if not isinstance(name, str) or not isinstance(arguments, dict):
+            text = "tools/call needs a name, and an object as arguments."
+            return jsonrpc.error(request, jsonrpc.INVALID_PARAMS, text)
+        try:
+            self._boot()
+            return jsonrpc.result(request, self._call(name, arguments))
+        except Refusal as refused:
+            return jsonrpc.failure(request, str(refused))
+        except Exception as error:
+            # Tools report their own failures, so this one is about the home folder or the settings.
+            text = f"Teamlore cannot open its store: {error}"
+            print(text, file=sys.stderr)
+            return jsonrpc.failure(request, text)
+
+    def warm_up(self) -> None:
+        # The first call tries again, and reports the failure to someone who can hear it.
+        with contextlib.suppress(Exception):
+            self._boot()
+
+    def _boot(self) -> None:
+        with self._booting:
+            if not self._booted:
+                from portal.boot import boot
+
+                boot()
+                self._booted = True
+
+    def _call(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        from accounts.auth import local_actor
+        from portal.mcp.calls import call_tool
+        from portal.mcp.executor import with_connection
+
+        def work() -> dict[str, Any]:
+            return call_tool(self._toolset, name, Call(local_actor(self._session), arguments, self._project))
+
+        return with_connection(work)

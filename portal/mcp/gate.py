@@ -1,0 +1,77 @@
+"""The checks in front of /mcp, which Django's middleware never sees."""
+
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.http.request import split_domain_port, validate_host
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from accounts.actors import Actor
+from accounts.auth import actor_for_token
+from accounts.errors import RateLimited, Refusal, Unauthenticated
+from patterns import limits
+from portal.client.jsonrpc import TOO_LARGE
+from portal.mcp.calls import log_failure
+from portal.mcp.executor import in_database_thread
+
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+def check_address(request: Request) -> None:
+    """Keep other sites' pages out, by DNS rebinding too."""
+    host, _ = split_domain_port(request.headers.get("host", ""))
+    if not validate_host(host, settings.ALLOWED_HOSTS):
+        raise HTTPException(421, "The portal does not know this host name. Put it in TEAMLORE_PUBLIC_URL.")
+    origin = request.headers.get("origin")
+    if origin and origin.lower() not in settings.CSRF_TRUSTED_ORIGINS and not _is_loopback(origin):
+        raise HTTPException(403, "Pages from this origin may not call the portal.")
+
+
+async def authenticate(request: Request) -> Actor:
+    try:
+        session = request.headers.get("teamlore-session", "")
+        return await in_database_thread(actor_for_token, _bearer_token(request), session)
+    except Unauthenticated as refusal:
+        raise HTTPException(401, str(refusal), {"WWW-Authenticate": 'Bearer realm="Teamlore"'}) from None
+    except RateLimited as refusal:
+        raise HTTPException(429, str(refusal), {"Retry-After": str(refusal.retry_after)}) from None
+    except Refusal as refusal:
+        raise HTTPException(refusal.status, str(refusal)) from None
+    except Exception as error:
+        log_failure("Checking a token", error)
+        raise HTTPException(503, "The portal cannot use its database or cache. Its log has more.") from None
+
+
+async def read_body(request: Request) -> bytes:
+    declared = request.headers.get("content-length", "")
+    if declared.isdecimal() and int(declared) > limits.REQUEST:
+        raise HTTPException(413, TOO_LARGE)
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limits.REQUEST:
+            raise HTTPException(413, TOO_LARGE)
+    return bytes(body)
+
+
+def _bearer_token(request: Request) -> str:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    token = token.strip()
+    if scheme.lower() != "bearer" or not token:
+        raise Unauthenticated(
+            "Send the header `Authorization: Bearer TOKEN`. Create a token with `teamlore token create`."
+        )
+    if token.startswith(("$", "{env:", "%")):
+        raise Unauthenticated(
+            "The token is the name of a variable, which the client did not expand. "
+            "Set that variable where the client starts, and restart the client."
+        )
+    return token
+
+
+def _is_loopback(origin: str) -> bool:
+    try:
+        return urlsplit(origin).hostname in LOOPBACK
+    except ValueError:
+        return False

@@ -1,0 +1,22 @@
+"""The toolsets that `?tools=` and `--tools` pick from."""
+
+from portal.mcp.tools import Toolset
+from portal.mcp.toolsets import patterns
+
+TOOLSETS = {"patterns": patterns.toolset}
+
+
+class UnknownToolset(ValueError):
+    pass
+
+
+def pick(names: str = "") -> Toolset:
+    """Join the toolsets that a comma-separated list names, or all of them."""
+    wanted = {name.strip().lower() for name in names.split(",")} - {""}
+    if unknown := wanted - TOOLSETS.keys():
+        raise UnknownToolset(f"Unknown toolset {min(unknown)!r}. Choose from: {', '.join(TOOLSETS)}.")
+    picked = [toolset for name, toolset in TOOLSETS.items() if name in wanted or not wanted]
+    return Toolset(
+        instructions="\n\n".join(toolset.instructions for toolset in picked),
+        tools={name: tool for toolset in picked for name, tool in toolset.tools.items()},
+    )

@@ -1,0 +1,131 @@
+"""Ways into the real application. Its threads see only committed rows, so tests need `transactional_db`."""
+
+import asyncio
+import contextlib
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import httpx2
+import pytest
+import uvicorn
+
+from portal.asgi import application
+
+TEAMLORE = str(Path(sys.executable).with_name("teamlore"))
+
+
+class ToolError(Exception):
+    """A tool answered with `isError`, or the door refused the request with an HTTP status."""
+
+    def __init__(self, text, status=200):
+        super().__init__(text)
+        self.status = status
+
+
+def request(method, params=None, id=1):
+    return {"jsonrpc": "2.0", "id": id, "method": method, "params": params or {}}
+
+
+def tool_request(name, arguments=None, id=1):
+    return request("tools/call", {"name": name, "arguments": arguments or {}}, id)
+
+
+def send(token, body, *, headers=None, path="/mcp", method="POST"):
+    """Send a message, or raw content, through the ASGI application, and return the HTTP response."""
+    defaults = {"Accept": "application/json, text/event-stream", "Content-Type": "application/json"}
+    if token:
+        defaults["Authorization"] = f"Bearer {token}"
+
+    async def exchange():
+        transport = httpx2.ASGITransport(application)
+        async with httpx2.AsyncClient(transport=transport, base_url="http://localhost") as client:
+            content = json.dumps(body) if isinstance(body, dict | list) else body
+            return await client.request(method, path, content=content, headers=defaults | (headers or {}))
+
+    return asyncio.run(exchange())
+
+
+def call_tool(token, name, arguments=None, *, headers=None, path="/mcp"):
+    """Return the tool's JSON answer, or raise ToolError."""
+    response = send(token, tool_request(name, arguments), headers=headers, path=path)
+    if response.status_code != 200:
+        raise ToolError(response.json()["error"]["message"], response.status_code)
+    return answer_of(response.json())
+
+
+def answer_of(message):
+    [block] = message["result"]["content"]
+    if message["result"]["isError"]:
+        raise ToolError(block["text"])
+    return json.loads(block["text"])
+
+
+@contextlib.contextmanager
+def serving(app):
+    """Run an ASGI application under uvicorn on a free port, and give its address."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=5))
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread.start()
+        while not server.started:
+            thread.join(0.01)
+            assert thread.is_alive(), "uvicorn did not start"
+        try:
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture
+def live_portal(transactional_db):
+    """The address of the real application, running on the test database."""
+    with serving(application) as url:
+        yield url
+
+
+def environment(home, **variables):
+    """A child process's environment: a scratch home, and TEAMLORE_ + each of the variables."""
+    foreign = ("TEAMLORE_", "DJANGO_", "CLAUDE_", "GIT_", "XDG_")
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
+    ours = {f"TEAMLORE_{name}": value for name, value in {"HOME": f"{home}/.teamlore", **variables}.items()}
+    return inherited | {"HOME": str(home)} | ours
+
+
+def pipe(messages, env, *options, cwd=None):
+    """Pipe messages or raw lines into `teamlore mcp`. Returns its answers by id, and its standard error."""
+    lines = [line if isinstance(line, str) else json.dumps(line) for line in messages]
+    done = subprocess.run(
+        [TEAMLORE, "mcp", *options],
+        input="\n".join(lines).encode() + b"\n",
+        env=env,
+        cwd=cwd or env["HOME"],
+        capture_output=True,
+        timeout=300,
+    )
+    assert done.returncode == 0, done.stderr.decode()
+    answers = [json.loads(line) for line in done.stdout.splitlines()]
+    assert all(answer["jsonrpc"] == "2.0" for answer in answers)
+    return {answer["id"]: answer for answer in answers}, done.stderr.decode()
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=Owner", "-c", "user.email=owner@example.com"]
+    subprocess.run(
+        ["git", *identity, *arguments], cwd=folder, env=environment(folder), check=True, capture_output=True
+    )
+
+
+def checkout(folder, **remotes):
+    folder.mkdir(parents=True, exist_ok=True)
+    git(folder, "init")
+    git(folder, "commit", "--allow-empty", "-m", "Start")
+    for name, url in remotes.items():
+        git(folder, "remote", "add", name, url)
+    return folder

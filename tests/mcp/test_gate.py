@@ -1,0 +1,107 @@
+import pytest
+from django.db import OperationalError
+
+from accounts.models import ApiToken
+from accounts.services.tokens import revoke_token
+from patterns import limits
+from portal.mcp import gate
+from tests.mcp.support import request, send
+
+LIST = request("tools/list")
+
+
+def refusal_of(response):
+    return f"{response.status_code} {response.json()['error']['message']}"
+
+
+@pytest.mark.parametrize(
+    ("authorization", "advice"),
+    [
+        ("", "Authorization: Bearer TOKEN"),
+        ("Basic dTpwdw==", "Authorization: Bearer TOKEN"),
+        ("Bearer tl_unknown", "not known"),
+        ("Bearer ${TEAMLORE_TOKEN}", "did not expand"),
+        ("Bearer {env:TEAMLORE_TOKEN}", "did not expand"),
+    ],
+)
+def test_a_call_without_a_good_token_is_told_what_to_do(token, authorization, advice):
+    response = send("", LIST, headers={"Authorization": authorization})
+    assert response.status_code == 401
+    assert advice in refusal_of(response)
+    assert response.headers["WWW-Authenticate"].startswith("Bearer")
+
+
+def test_a_revoked_token_stops_working_at_once(token, author):
+    assert send(token, LIST).status_code == 200
+    revoke_token(author, ApiToken.objects.get().pk)
+    assert refusal_of(send(token, LIST)) == "401 This token was revoked."
+
+
+def test_a_token_over_its_rate_is_told_when_to_come_back(token, settings):
+    settings.RATE_LIMIT = 1
+    # Three calls hold two of one minute, even if a minute ends among them.
+    refused = [r for r in (send(token, LIST) for _ in range(3)) if r.status_code == 429]
+    assert 1 <= int(refused[0].headers["Retry-After"]) <= 60
+    assert "1 calls a minute" in refusal_of(refused[0])
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "other.example"}, 421),
+        ({"Host": "lore.example:8443"}, 200),
+        ({"Host": "[::1]:8000"}, 200),
+        ({"Origin": "https://other.example"}, 403),
+        ({"Origin": "http://localhost.other.example"}, 403),
+        ({"Origin": "http://["}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Origin": "https://lore.example"}, 200),
+        ({"Origin": "http://localhost:6274"}, 200),
+        ({"Teamlore-Session": "not a session"}, 422),
+    ],
+)
+def test_only_known_hosts_and_origins_get_in(token, settings, headers, status):
+    settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, "lore.example"]
+    settings.CSRF_TRUSTED_ORIGINS = ["https://lore.example"]
+    assert send(token, LIST, headers=headers).status_code == status
+
+
+@pytest.mark.parametrize("method", ["GET", "DELETE"])
+def test_no_stream_is_ever_opened(token, method):
+    response = send(token, b"", method=method)
+    assert (response.status_code, response.headers["Allow"]) == (405, "POST")
+
+
+def test_a_body_may_reach_the_limit_but_not_pass_it_whether_or_not_its_length_is_declared(token):
+    body = b'{"jsonrpc":"2.0","id":1,"method":"ping"}'.ljust(limits.REQUEST)
+
+    async def chunks():
+        yield body
+        yield b" "
+
+    assert send(token, body).status_code == 200
+    for content in (body + b" ", chunks()):
+        assert refusal_of(send(token, content)) == "413 The request is over the limit of 8 MB."
+
+
+@pytest.mark.parametrize(
+    "body", [b"", b"{", b"\xff", b"[" * 100_000, [LIST], {"id": 1}, LIST | {"params": [1]}], ids=range(7)
+)
+def test_a_body_that_is_no_request_is_refused(token, body):
+    assert refusal_of(send(token, body)).startswith("400 ")
+
+
+def test_an_unknown_toolset_is_refused_with_the_known_ones(token):
+    assert send(token, LIST, path="/mcp/?tools=patterns").json()["result"]["tools"]
+    refusal = refusal_of(send(token, LIST, path="/mcp?tools=patterns,nope"))
+    assert refusal.startswith("400 Unknown toolset 'nope'. Choose from: patterns")
+
+
+def test_a_database_that_is_down_is_not_mistaken_for_a_bad_token(token, monkeypatch):
+    def fail(*arguments):
+        raise OperationalError("connection to db.internal failed")
+
+    monkeypatch.setattr(gate, "actor_for_token", fail)
+    refusal = refusal_of(send(token, LIST))
+    assert refusal.startswith("503 ")
+    assert "db.internal" not in refusal
