@@ -1,0 +1,62 @@
+"""Who is acting, and what their role allows."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from accounts.errors import Forbidden
+from accounts.models import ApiToken, Membership, Role, Team, User
+
+
+@dataclass(frozen=True)
+class Actor:
+    user: User | None
+    team: Team
+    role: Role
+    token: ApiToken | None = None
+    session: str = ""
+    on_page: bool = False
+
+    @classmethod
+    def person(cls, membership: Membership) -> Self:
+        """Someone signed in on a page or in the admin."""
+        return cls(membership.user, membership.team, Role(membership.role), on_page=True)
+
+    @classmethod
+    def agent(cls, membership: Membership, session: str, token: ApiToken | None = None) -> Self:
+        """Someone's agent: a member at most, unless its token was made to moderate."""
+        ceiling = Role.MODERATOR if token and token.can_moderate else Role.MEMBER
+        role = min(Role(membership.role), ceiling, key=lambda role: role.rank)
+        return cls(membership.user, membership.team, role, token, session)
+
+    @classmethod
+    def operator(cls, team: Team) -> Self:
+        """Whoever runs commands where the database is, and the background jobs."""
+        return cls(None, team, Role.OWNER)
+
+    @property
+    def can_write(self) -> bool:
+        return self.role.rank >= Role.MEMBER.rank
+
+    @property
+    def can_moderate(self) -> bool:
+        return self.role.rank >= Role.MODERATOR.rank
+
+    @property
+    def can_manage(self) -> bool:
+        return self.role == Role.OWNER
+
+    @property
+    def authorship(self) -> dict[str, Any]:
+        """The fields of an `Authored` row that this actor writes."""
+        return {"user": self.user, "token": self.token, "session": self.session}
+
+    def is_person(self, user_id: int | None) -> bool:
+        return self.user is not None and self.user.pk == user_id
+
+    def works_alone(self) -> bool:
+        return self.team.memberships.count() == 1
+
+    def require(self, role: Role, action: str) -> None:
+        if self.role.rank < role.rank:
+            who = "you are" if self.on_page else "this agent acts as"
+            raise Forbidden(f"It takes the {role} role to {action}, and {who} a {self.role}.")

@@ -1,0 +1,44 @@
+"""The few ways in which a service refuses. Each door translates them in one place."""
+
+
+class Refusal(Exception):
+    """Its message is written for the caller, and holds no secret."""
+
+    code = "refused"
+    status = 400
+
+
+class Invalid(Refusal):
+    code = "invalid"
+    status = 422
+
+
+class Unauthenticated(Refusal):
+    code = "unauthenticated"
+    status = 401
+
+
+class Forbidden(Refusal):
+    code = "forbidden"
+    status = 403
+
+
+class NotFound(Refusal):
+    code = "not_found"
+    status = 404
+
+
+class Outdated(Refusal):
+    """The request rests on a state that has since changed."""
+
+    code = "outdated"
+    status = 409
+
+
+class RateLimited(Refusal):
+    code = "rate_limited"
+    status = 429
+
+    def __init__(self, message: str, retry_after: int) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after

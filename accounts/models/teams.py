@@ -1,0 +1,57 @@
+from django.conf import settings
+from django.db import models
+from django.db.models.functions import Lower
+from django.utils import timezone
+
+
+class Role(models.TextChoices):
+    """From least to most: each role can do all that those before it can."""
+
+    VIEWER = "viewer"
+    MEMBER = "member"
+    MODERATOR = "moderator"
+    OWNER = "owner"
+
+    @property
+    def rank(self) -> int:
+        return list(Role).index(self)
+
+
+class Team(models.Model):
+    """The boundary of trust and of all data."""
+
+    name = models.CharField(max_length=100)
+    half_life_days = models.PositiveIntegerField(
+        "half-life in days", default=90, help_text="How fast confidence fades while nobody confirms."
+    )
+    votes_per_person = models.PositiveIntegerField(
+        "votes counted per person", default=1, help_text="Each person's latest votes; 0 counts them all."
+    )
+    requires_approval = models.BooleanField(
+        default=False, help_text="New patterns and edits wait for a moderator."
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(Lower("name"), name="team_name_is_unique"),
+            models.CheckConstraint(condition=models.Q(half_life_days__gte=1), name="half_life_is_positive"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Membership(models.Model):
+    team = models.ForeignKey(Team, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["team", "user"], name="one_membership_a_team")]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.team}"

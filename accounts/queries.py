@@ -1,0 +1,49 @@
+"""Reads of people, teams, tokens and events."""
+
+from django.db.models import QuerySet
+
+from accounts.actors import Actor
+from accounts.errors import NotFound
+from accounts.models import ApiToken, Event, Membership, Role, Team, User
+from accounts.validation import check_length
+
+
+def team_named(name: str | None) -> Team:
+    """Find a team for the operator. With no name it is the first."""
+    teams = list(Team.objects.all())
+    for team in teams:
+        if not name or team.name.casefold() == " ".join(name.split()).casefold():
+            return team
+    raise NotFound(f"There is no team named {name!r}. Teams: {', '.join(team.name for team in teams)}.")
+
+
+def user_with_email(email: str) -> User:
+    try:
+        return User.objects.get_by_natural_key(check_length("email", email, 254))
+    except User.DoesNotExist:
+        raise NotFound(f"Nobody has the email {email}. Add them with `teamlore user add`.") from None
+
+
+def memberships_of(user: User) -> QuerySet[Membership]:
+    return user.memberships.select_related("user", "team")
+
+
+def members(actor: Actor) -> QuerySet[Membership]:
+    return actor.team.memberships.select_related("user", "team")
+
+
+def membership_of(actor: Actor, user: User) -> Membership:
+    if membership := members(actor).filter(user=user).first():
+        return membership
+    raise NotFound(f"{user.email} is not a member of {actor.team}.")
+
+
+def tokens(actor: Actor) -> QuerySet[ApiToken]:
+    """One's own tokens; an owner sees everyone's."""
+    found = actor.team.tokens.select_related("user")
+    return found if actor.can_manage else found.filter(user=actor.user)
+
+
+def events(actor: Actor) -> QuerySet[Event]:
+    actor.require(Role.MODERATOR, "read the audit log")
+    return actor.team.events.select_related("user", "token")

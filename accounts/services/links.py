@@ -1,0 +1,32 @@
+"""Single-use sign-in links, which the operator hands out."""
+
+import secrets
+from datetime import timedelta
+
+from django.utils import timezone
+
+from accounts.errors import Unauthenticated
+from accounts.models import SignInLink, User
+from accounts.models.credentials import digest_of
+
+LIFETIME = timedelta(hours=24)
+
+
+def create_sign_in_link(user: User) -> str:
+    """Return the path of a link that signs this person in once."""
+    now = timezone.now()
+    SignInLink.objects.filter(expires_at__lt=now).delete()
+    secret = secrets.token_urlsafe(32)
+    SignInLink.objects.create(user=user, digest=digest_of(secret), expires_at=now + LIFETIME)
+    return f"/sign-in/{secret}/"
+
+
+def redeem_sign_in_link(secret: str) -> User:
+    links = SignInLink.objects.filter(
+        digest=digest_of(secret), expires_at__gt=timezone.now(), user__is_active=True
+    )
+    link = links.select_related("user").first()
+    # Of two requests with one link, only one deletes a row.
+    if link is None or not links.delete()[0]:
+        raise Unauthenticated("This sign-in link has been used or has expired.")
+    return link.user

@@ -1,0 +1,32 @@
+"""The transaction and the audit record that every write shares."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import connection, transaction
+
+from accounts.actors import Actor
+from accounts.models import Event, Role, Team
+
+
+@contextmanager
+def writing(actor: Actor, role: Role, action: str) -> Iterator[None]:
+    """Check the actor's role, then hold the team's write lock for one short transaction.
+
+    With one writer a team, a check and the write that follows it cannot be split by another request, and
+    a team's rows commit in id order. SQLite gives the same by beginning its transactions as IMMEDIATE.
+    """
+    actor.require(role, action)
+    with transaction.atomic():
+        if connection.vendor != "sqlite":
+            Team.objects.select_for_update(no_key=True).values("pk").get(pk=actor.team.pk)
+        yield
+
+
+def event(actor: Actor, action: str, subject: object = "", /, **data: Any) -> Event:
+    return Event(team=actor.team, action=action, subject=str(subject), data=data, **actor.authorship)
+
+
+def record(actor: Actor, action: str, subject: object = "", /, **data: Any) -> None:
+    event(actor, action, subject, **data).save()

@@ -1,0 +1,27 @@
+"""Checks that any text from outside passes before it reaches the database."""
+
+import re
+
+from accounts.errors import Invalid
+
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def check_length(field: str, value: str, limit: int) -> str:
+    """Return the value if both databases can store it and it is within the limit."""
+    if len(value) > limit:
+        raise Invalid(f"{field} has {len(value):,} characters; the limit is {limit:,}.")
+    if found := UNSTORABLE.search(value):
+        kind = "a NUL character" if found[0] == "\x00" else "half of a surrogate pair"
+        raise Invalid(
+            f"{field} holds {kind} (U+{ord(found[0]):04X}) at position {found.start() + 1}, "
+            "which cannot be stored. Remove it and try again."
+        )
+    return value
+
+
+def check_name(field: str, value: str, limit: int) -> str:
+    """Return the value as one trimmed line that is not empty."""
+    if not (name := " ".join(check_length(field, value, limit).split())):
+        raise Invalid(f"{field} must not be empty.")
+    return name

@@ -1,0 +1,56 @@
+"""Brings Django up, and on a first run everything that the product needs."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import django
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from filelock import FileLock
+
+from portal.client.git import git_config
+
+logger = logging.getLogger(__name__)
+BOOT_LOCK = 0x7EA3_107E
+
+
+def set_up_django() -> None:
+    # Assigned, not defaulted: agents start us inside other people's Django projects.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "portal.settings"
+    django.setup()
+
+
+def boot() -> None:
+    """Set Django up, migrate, and create the first team and its owner. Writes nothing to stdout."""
+    set_up_django()
+    from django.db.migrations.executor import MigrationExecutor
+
+    from accounts.models import Team
+    from accounts.services.members import found_first_team
+
+    with _boot_lock():
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            logger.info("Migrating the database")
+            call_command("migrate", verbosity=0, skip_checks=True)
+        if not Team.objects.exists():
+            found_first_team(name=git_config("user.name"), email=git_config("user.email"))
+    connection.close()
+
+
+@contextmanager
+def _boot_lock() -> Iterator[None]:
+    """Let one process boot at a time, among all that share the database."""
+    if connection.vendor == "sqlite":
+        with FileLock(settings.HOME / "boot.lock"):
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [BOOT_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [BOOT_LOCK])

@@ -1,0 +1,35 @@
+"""The `teamlore` command. Each subcommand's module is imported only when it runs."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+import click
+
+from accounts.errors import Refusal
+
+COMMANDS = {"serve": "serve", "mcp": "mcp", "manage": "manage"}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"portal.cli.{COMMANDS[cmd_name]}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Refusal as refusal:
+            raise click.ClickException(str(refusal)) from None
+
+
+@click.group(cls=LazyGroup)
+@click.version_option(package_name="teamlore")
+def teamlore() -> None:
+    """The memory that a team's coding agents share."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    teamlore(arguments, prog_name="teamlore")

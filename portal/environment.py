@@ -1,0 +1,75 @@
+"""Reads the TEAMLORE_* variables. A wrong value stops the boot with a message that names it."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+from portal.home import private_file
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(f"TEAMLORE_{name}", "").strip() or default
+
+
+def wrong(name: str, expectation: str) -> ImproperlyConfigured:
+    # The value stays out of the message: it may hold a password.
+    return ImproperlyConfigured(f"TEAMLORE_{name} must be {expectation}.")
+
+
+def number(name: str, default: int) -> int:
+    value = text(name, str(default))
+    if not value.isdecimal():
+        raise wrong(name, "a whole number, 0 or more")
+    return int(value)
+
+
+def choice(name: str, *choices: str) -> str:
+    """Return one of the choices, of which the first is the default."""
+    value = text(name, choices[0]).upper()
+    if value not in choices:
+        raise wrong(name, "one of " + ", ".join(choices))
+    return value
+
+
+def url(name: str, *schemes: str) -> str:
+    value = text(name)
+    try:
+        parts = urlsplit(value)
+        valid = parts.scheme in schemes and parts.port != 0
+    except ValueError:
+        valid = False
+    if value and not valid:
+        raise wrong(name, f"a URL that starts with {schemes[0]}://")
+    return value
+
+
+def origin(name: str) -> str:
+    value = url(name, "https", "http").rstrip("/").lower()
+    parts = urlsplit(value)
+    if value and (not parts.hostname or parts.username or parts.path or parts.query):
+        raise wrong(name, "a scheme and a host with no path, such as https://lore.example.com")
+    return value
+
+
+def database(home: Path, pool_size: int) -> dict[str, Any]:
+    if address := url("DATABASE_URL", "postgres", "postgresql"):
+        config = environ.Env.db_url_config(address)
+        pool = {"min_size": 1, "max_size": pool_size, "timeout": 10}
+        options = {"connect_timeout": 5, **config.get("OPTIONS", {}), "pool": pool}
+        return {**config, "CONN_HEALTH_CHECKS": True, "OPTIONS": options}
+    return {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": private_file(home / "teamlore.sqlite3"),
+        "CONN_MAX_AGE": None,
+        "OPTIONS": {
+            # A transaction that starts as a reader cannot wait for the write lock, it can only fail.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 60,
+            # secure_delete overwrites purged text instead of leaving it in free pages.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
+        },
+    }

@@ -1,0 +1,94 @@
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from patterns import limits
+from portal import environment
+from portal.home import home_folder, stored_secret_key
+
+HOME = home_folder()
+SECRET_KEY = environment.text("SECRET_KEY") or stored_secret_key(HOME)
+PUBLIC_URL = environment.origin("PUBLIC_URL")
+RATE_LIMIT = environment.number("RATE_LIMIT", 1200)
+
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+CSRF_TRUSTED_ORIGINS = []
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS.append(PUBLIC_URL)
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+# Cookies ignore ports, so Django's default names would clash with any other project on localhost.
+SESSION_COOKIE_NAME = "teamlore_session"
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST
+
+DATABASE_THREADS = 8
+# Machine calls and pages each have DATABASE_THREADS threads; the rest is for background jobs.
+DATABASES = {"default": environment.database(HOME, pool_size=2 * DATABASE_THREADS + 4)}
+
+INSTALLED_APPS = [
+    "portal",
+    "accounts",
+    "patterns",
+    "unfold",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
+
+ROOT_URLCONF = "portal.urls"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # A wheel carries this folder inside the portal app, where APP_DIRS finds it.
+        "DIRS": [Path(__file__).resolve().parent.parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    },
+]
+
+STATIC_URL = "/static/"
+# Served straight from the installed apps, so that no collectstatic step precedes a start.
+WHITENOISE_USE_FINDERS = True
+
+AUTH_USER_MODEL = "accounts.User"
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOG_LEVEL = environment.choice("LOG_LEVEL", "WARNING", "DEBUG", "INFO", "ERROR")
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    # Libraries log whole requests at their lower levels, so LOG_LEVEL opens up only our own loggers.
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        **{name: {"level": LOG_LEVEL} for name in ("accounts", "patterns", "portal")},
+    },
+}

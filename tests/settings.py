@@ -1,0 +1,26 @@
+"""The product's settings in a scratch home, whatever the developer's own environment holds."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for name in [name for name in os.environ if name.startswith("TEAMLORE_")]:
+    if not name.startswith("TEAMLORE_TEST_"):
+        del os.environ[name]
+
+SCRATCH = tempfile.mkdtemp(prefix="teamlore-tests-")
+atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
+os.environ["HOME"] = os.environ["TEAMLORE_HOME"] = SCRATCH
+os.environ["TEAMLORE_DATABASE_URL"] = os.environ.get("TEAMLORE_TEST_DATABASE_URL", "")
+
+from portal.settings import *  # noqa: E402, F403
+from portal.settings import DATABASES  # noqa: E402
+
+# Commands that tests start get a home and a database of their own.
+if not os.environ.pop("TEAMLORE_DATABASE_URL"):
+    # A file, since an in-memory database has neither WAL nor real locks.
+    DATABASES["default"]["TEST"] = {"NAME": f"{SCRATCH}/test.sqlite3"}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
