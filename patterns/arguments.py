@@ -1,0 +1,66 @@
+"""Lenient types for what agents, scripts and files send. Every door that reads JSON shares them."""
+
+import json
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from accounts.errors import Invalid
+from patterns.text import TEXT_FIELDS, Text
+
+
+def as_list(value: Any) -> Any:
+    """Read `["a","b"]` inside a string, or `a, b`, as the list that was meant."""
+    if not isinstance(value, str):
+        return value
+    try:
+        listed = json.loads(value) if value.lstrip().startswith("[") else None
+    except (ValueError, RecursionError):
+        listed = None
+    return listed if listed is not None else [part.strip() for part in value.split(",") if part.strip()]
+
+
+Strings = Annotated[list[str], BeforeValidator(as_list)]
+
+
+class Arguments(BaseModel):
+    """Unknown keys are ignored, and an optional key that is null, "" or [] is the same as none."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def drop_blanks(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        required = {name for name, field in cls.model_fields.items() if field.is_required()}
+        return {key: value for key, value in data.items() if key in required or value not in (None, "", [])}
+
+    @classmethod
+    def read(cls, data: Any) -> Self:
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise Invalid(explain(error.errors())) from None
+
+
+class TextArguments(Arguments):
+    content: str
+    title: str = ""
+    why: str = ""
+    impact: str = ""
+    details: str = ""
+    domain: str = ""
+    category: str = ""
+    source: str = ""
+    tags: Strings = []
+    related_files: Strings = []
+
+    def text(self) -> Text:
+        return Text(**{name: getattr(self, name) for name in TEXT_FIELDS})
+
+
+def explain(errors: list[Any]) -> str:
+    """Name each wrong argument without repeating its value, which may be a secret."""
+    problems = (f"{'.'.join(map(str, error['loc'])) or 'input'}: {error['msg']}" for error in errors[:5])
+    return "; ".join(problems) + "."

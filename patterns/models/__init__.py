@@ -1,0 +1,18 @@
+from patterns.models.index import Label, SearchEntry
+from patterns.models.patterns import Pattern, Status
+from patterns.models.projects import Alias, Project
+from patterns.models.revisions import Proposal, Revision, Wording
+from patterns.models.votes import Vote
+
+__all__ = [
+    "Alias",
+    "Label",
+    "Pattern",
+    "Project",
+    "Proposal",
+    "Revision",
+    "SearchEntry",
+    "Status",
+    "Vote",
+    "Wording",
+]

@@ -1,0 +1,92 @@
+import uuid
+from datetime import datetime
+from typing import TYPE_CHECKING, cast
+
+from django.db import models
+from django.utils import timezone
+
+from accounts.models import Team, User
+from patterns.confidence import Score, days_between
+from patterns.models.projects import Project
+
+if TYPE_CHECKING:
+    from patterns.models.revisions import Revision
+
+
+class Status(models.TextChoices):
+    LIVE = "live"
+    PENDING = "pending"
+    SET_ASIDE = "set_aside"
+    REJECTED = "rejected"
+    RETIRED = "retired"
+    FORGOTTEN = "forgotten"
+
+
+class Pattern(models.Model):
+    """One piece of knowledge: its identity and standing. Its text is in its revisions."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="patterns", db_index=False)
+    uid = models.UUIDField("id", default=uuid.uuid4, editable=False)
+    import_key = models.TextField(blank=True, help_text="The id that it had in the store it came from.")
+    creator = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    contributor = models.TextField(blank=True, help_text="A label that the caller gave; not an identity.")
+    captured = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    # Empty only inside the transaction that creates the pattern.
+    current = models.OneToOneField("Revision", models.DO_NOTHING, null=True, related_name="current_of")
+    project = models.ForeignKey(Project, models.PROTECT, null=True, blank=True, related_name="patterns")
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.LIVE)
+    status_reason = models.TextField(blank=True)
+    status_changed_at = models.DateTimeField(default=timezone.now)
+    status_changed_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    former_status = models.CharField(max_length=10, choices=Status, blank=True)
+    deletion_unseen = models.BooleanField(
+        default=False, help_text="Vouched for and forgotten by its creator; no moderator has seen that yet."
+    )
+    replaced_by = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="replaces")
+    pinned = models.BooleanField(default=False)
+    review_on = models.DateField(null=True, blank=True)
+
+    # These follow from the current revision and its votes; `services.scoring` keeps them.
+    confirmations = models.PositiveIntegerField(default=0)
+    corrections = models.PositiveIntegerField(default=0)
+    last_confirmed_at = models.DateTimeField(default=timezone.now)
+    confidence = models.FloatField(default=0)
+    vouched = models.BooleanField(default=False)
+    dispute = models.ForeignKey("Vote", models.DO_NOTHING, null=True, blank=True, related_name="+")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["team", "uid"], name="id_is_unique_in_team"),
+            models.UniqueConstraint(
+                fields=["team", "import_key"], condition=~models.Q(import_key=""), name="imported_once"
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["team", "status", "-confidence", "uid"], name="pattern_by_confidence"),
+            models.Index(fields=["team", "status", "-created_at"], name="pattern_by_age"),
+        ]
+
+    def __str__(self) -> str:
+        return self.revision.headline
+
+    @property
+    def revision(self) -> "Revision":
+        return cast("Revision", self.current)
+
+    @property
+    def scope(self) -> str:
+        return "project" if self.project_id else "global"
+
+    @property
+    def state(self) -> str:
+        """The status as readers see it, where a live pattern shows how far it is trusted."""
+        if self.status != Status.LIVE:
+            return self.status
+        return "disputed" if self.dispute_id else "vouched" if self.vouched else "unreviewed"
+
+    def score(self, now: datetime | None = None) -> Score:
+        days = 0 if self.pinned else days_between(self.last_confirmed_at, now or timezone.now())
+        return Score(self.confirmations, self.corrections, days, self.team.half_life_days)

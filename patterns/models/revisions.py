@@ -1,0 +1,88 @@
+from django.db import models
+from django.utils import timezone
+from django.utils.text import Truncator
+
+from accounts.models import Authored, User
+from patterns.models.patterns import Pattern
+from patterns.models.projects import Project
+from patterns.text import TEXT_FIELDS, Text
+
+
+class Wording(Authored):
+    """All of a pattern's text, its tags and its scope. No project means global."""
+
+    project = models.ForeignKey(Project, models.PROTECT, null=True, blank=True, related_name="+")
+    content = models.TextField()
+    title = models.TextField(blank=True)
+    why = models.TextField(blank=True)
+    impact = models.TextField(blank=True)
+    domain = models.TextField()
+    category = models.TextField(blank=True)
+    source = models.TextField(blank=True)
+    tags = models.JSONField(default=list, blank=True)
+    related_files = models.JSONField(default=list, blank=True)
+    details = models.TextField(blank=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def text(self) -> Text:
+        return Text(**{name: getattr(self, name) for name in TEXT_FIELDS})
+
+    @property
+    def headline(self) -> str:
+        return self.title or Truncator(" ".join(self.content[:400].split())).chars(100)
+
+
+class Revision(Wording):
+    """One version of a pattern, with the evidence that it started from. Never changed once written."""
+
+    pattern = models.ForeignKey(Pattern, models.CASCADE, related_name="revisions", db_index=False)
+    number = models.PositiveIntegerField()
+    digest = models.CharField(max_length=32, db_index=True, editable=False)
+    basis = models.PositiveIntegerField(
+        help_text="Revisions that differ in wording only share their votes, under the first one's number."
+    )
+    by_moderator = models.BooleanField(default=False)
+    imported_confirmations = models.PositiveIntegerField(default=0)
+    imported_corrections = models.PositiveIntegerField(default=0)
+    clock_started_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pattern_id", "-number"]
+        constraints = [models.UniqueConstraint(fields=["pattern", "number"], name="revisions_are_numbered")]
+
+    def __str__(self) -> str:
+        return f"Revision {self.number}"
+
+    @property
+    def wording_only(self) -> bool:
+        return self.basis != self.number
+
+    @property
+    def replaced_text(self) -> bool:
+        """Whether it stands in for an earlier text, which counts as one correction."""
+        return self.basis > 1
+
+
+class Proposal(Wording):
+    """An edit that waits for a moderator while the pattern's text stays."""
+
+    class Status(models.TextChoices):
+        OPEN = "open"
+        ACCEPTED = "accepted"
+        REJECTED = "rejected"
+
+    pattern = models.ForeignKey(Pattern, models.CASCADE, related_name="proposals")
+    base = models.ForeignKey(Revision, models.CASCADE, related_name="+")
+    reason = models.TextField(help_text="Why it did not apply at once.")
+    status = models.CharField(max_length=10, choices=Status, default=Status.OPEN, db_index=True)
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    decided_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.headline

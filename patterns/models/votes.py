@@ -1,0 +1,32 @@
+from django.db import models
+
+from accounts.models import Authored
+from patterns import confidence
+from patterns.models.revisions import Revision
+
+
+class Vote(Authored):
+    """What someone found of one revision. A moderator's approval is kept here too, but is not counted."""
+
+    class Kind(models.TextChoices):
+        CONFIRM = confidence.CONFIRM, "Confirmation"
+        CORRECT = confidence.CORRECT, "Correction"
+        APPROVE = confidence.APPROVE, "Approval"
+
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="votes")
+    kind = models.CharField(max_length=10, choices=Kind)
+    on_page = models.BooleanField(default=False)
+    note = models.TextField(blank=True)
+    note_held = models.BooleanField(
+        default=False, help_text="The note reads like an attack, so only its author and moderators see it."
+    )
+
+    class Meta:
+        ordering = ["-created_at", "-pk"]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} by {self.author_name}"
+
+    @property
+    def public_note(self) -> str:
+        return "" if self.note_held else self.note

@@ -1,0 +1,58 @@
+"""The votes behind a score."""
+
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from patterns.confidence import Ballot, Tally, tally
+from patterns.models import Pattern, Vote
+
+SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Evidence:
+    summary: str
+    total: int
+    votes: list[Vote]
+    """The latest, with counted votes and approvals ahead of those that a later one overrode."""
+    counted: frozenset[int]
+
+
+def votes_on(pattern: Pattern) -> QuerySet[Vote]:
+    """The votes that bear on the current revision, newest first."""
+    return Vote.objects.filter(revision__pattern=pattern, revision__basis=pattern.revision.basis)
+
+
+def tally_of(pattern: Pattern) -> Tally:
+    rows = votes_on(pattern).values_list("pk", "user_id", "kind", "created_at", "on_page")
+    ballots = map(Ballot._make, rows)
+    return tally(ballots, author=pattern.revision.user_id, per_person=pattern.team.votes_per_person)
+
+
+def evidence_for(pattern: Pattern) -> Evidence:
+    rows = list(votes_on(pattern).values_list("pk", "kind", "user_id", "session"))
+    counted = tally_of(pattern).counted
+    parts = []
+    for kind, verb in ((Vote.Kind.CONFIRM, "confirmed"), (Vote.Kind.CORRECT, "corrected")):
+        if cast := [(person, session) for _, voted, person, session in rows if voted == kind]:
+            people = {person for person, _ in cast}
+            parts.append(
+                f"{verb} {_count(len(cast), 'time')} across {_count(len(set(cast)), 'session')} "
+                f"by {_count(len(people), 'engineer')}"
+            )
+    revision = pattern.revision
+    if revision.imported_confirmations or revision.imported_corrections:
+        parts.append(
+            f"imported with {_count(revision.imported_confirmations, 'confirmation')} "
+            f"and {_count(revision.imported_corrections, 'correction')}"
+        )
+    if revision.replaced_text:
+        parts.append("replaces an earlier text, which counts as one correction")
+    shown = sorted(rows, key=lambda row: row[0] not in counted and row[1] != Vote.Kind.APPROVE)[:SHOWN]
+    votes = Vote.objects.filter(pk__in=[row[0] for row in shown]).select_related("user", "token")
+    return Evidence("; ".join(parts) or "no votes yet", len(rows), list(votes), counted)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,69 @@
+"""The filters that searches and lists share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from accounts.actors import Actor
+from accounts.errors import Invalid
+from accounts.validation import check_length
+from patterns import limits
+from patterns.models import Label, Pattern, Status
+from patterns.queries.patterns import HELD, live, visible
+from patterns.queries.projects import find_project
+
+SCOPES = ("project", "global", "all")
+STATES = {
+    "live": Q(status=Status.LIVE),
+    "unreviewed": Q(status=Status.LIVE, vouched=False, dispute=None),
+    "vouched": Q(status=Status.LIVE, vouched=True, dispute=None),
+    "disputed": Q(status=Status.LIVE, dispute__isnull=False),
+    "pinned": Q(status=Status.LIVE, pinned=True),
+    **{status.value: Q(status=status) for status in (*HELD, Status.RETIRED)},
+}
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Empty means no filter. With no scope, a project brings the global patterns along."""
+
+    project: str = ""
+    scope: str = ""
+    domain: str = ""
+    tags: Sequence[str] = ()
+    status: str = ""
+    person: str = ""
+
+
+def filtered(actor: Actor, filters: Filters) -> QuerySet[Pattern]:
+    """The live patterns that pass the filters, or those of the status that they name."""
+    if filters.status and filters.status not in STATES:
+        raise Invalid(f"status must be one of {', '.join(STATES)}.")
+    patterns = visible(actor).filter(STATES[filters.status]) if filters.status else live(actor)
+    patterns = patterns.filter(_reach(actor, filters))
+    if len(filters.tags) > limits.TAGS:
+        raise Invalid(f"tags has {len(filters.tags):,} entries; the limit is {limits.TAGS}.")
+    for kind, values in ((Label.Kind.DOMAIN, [filters.domain]), (Label.Kind.TAG, filters.tags)):
+        keys = {check_length(kind, value, limits.LABEL).strip().casefold() for value in values} - {""}
+        if keys:
+            labels = Label.objects.filter(pattern=OuterRef("pk"), kind=kind, value__in=keys)
+            patterns = patterns.filter(Exists(labels))
+    if email := check_length("person", filters.person, limits.PATH).strip().lower():
+        patterns = patterns.filter(creator__email=email)
+    return patterns
+
+
+def _reach(actor: Actor, filters: Filters) -> Q:
+    if filters.scope and filters.scope not in SCOPES:
+        raise Invalid(f"scope must be one of {', '.join(SCOPES)}.")
+    everywhere = Q(project=None)
+    if filters.scope == "all":
+        return Q()
+    if filters.scope == "global":
+        return everywhere
+    if not filters.project.strip():
+        return ~everywhere if filters.scope else Q()
+    project = find_project(actor, filters.project)
+    here = Q(project=project) if project else Q(pk=0)
+    return here if filters.scope else here | everywhere

@@ -1,0 +1,102 @@
+"""Which patterns an actor may see, and finding one by its id."""
+
+import re
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from accounts.actors import Actor
+from accounts.errors import Invalid, NotFound
+from patterns.models import Pattern, Proposal, Revision, Status
+from patterns.redaction import redact
+
+SHORTEST_ID = 8
+PUBLIC = (Status.LIVE, Status.RETIRED)
+HELD = (Status.PENDING, Status.SET_ASIDE, Status.REJECTED)
+
+
+def _all(actor: Actor) -> QuerySet[Pattern]:
+    # Through the team's manager, each row gets the actor's team, and its settings, with no join.
+    return actor.team.patterns.all()
+
+
+def live(actor: Actor) -> QuerySet[Pattern]:
+    return _all(actor).filter(status=Status.LIVE)
+
+
+def visible(actor: Actor) -> QuerySet[Pattern]:
+    """All but the forgotten. What is held back shows only to its creator and to moderators."""
+    if actor.can_moderate:
+        return _all(actor).exclude(status=Status.FORGOTTEN)
+    return _all(actor).filter(Q(status__in=PUBLIC) | Q(status__in=HELD, creator=actor.user))
+
+
+def trash(actor: Actor) -> QuerySet[Pattern]:
+    """The forgotten patterns that the actor may restore."""
+    forgotten = _all(actor).filter(status=Status.FORGOTTEN)
+    return forgotten if actor.can_moderate else forgotten.filter(status_changed_by=actor.user)
+
+
+def visible_or_trash(actor: Actor) -> QuerySet[Pattern]:
+    return visible(actor) | trash(actor)
+
+
+def with_text(patterns: QuerySet[Pattern]) -> QuerySet[Pattern]:
+    """Load in one query all that showing a pattern takes."""
+    return patterns.select_related("current__user", "project", "creator", "dispute__user", "replaced_by")
+
+
+def in_given_order(actor: Actor, ids: Sequence[int]) -> list[Pattern]:
+    """Load patterns by row ids that came from one of the actor's own querysets."""
+    # A team filter here would tempt SQLite to walk the team's index instead of these few rows.
+    found = with_text(Pattern.objects.defer("current__details")).in_bulk(ids)
+    for pattern in found.values():
+        pattern.team = actor.team
+    return [found[each] for each in ids if each in found]
+
+
+def get_pattern(actor: Actor, pattern_id: str, among: QuerySet[Pattern] | None = None) -> Pattern:
+    """Find a pattern by its id, or by a prefix that only it has."""
+    digits = pattern_id.strip().replace("-", "")
+    missing = f"Pattern not found: {_printable(pattern_id)}"
+    if not re.fullmatch("[0-9a-fA-F]{1,32}", digits):
+        raise NotFound(missing)
+    if len(digits) < SHORTEST_ID:
+        raise NotFound(f"{missing}. A shortened id needs {SHORTEST_ID} characters or more.")
+    span = UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))
+    ids = _all(actor).filter(uid__range=span).values("pk")
+    found = list(with_text(visible(actor) if among is None else among).filter(pk__in=ids)[:2])
+    if len(found) > 1:
+        raise Invalid(f"More than one pattern's id starts with {pattern_id.strip()}. Give more of it.")
+    if not found:
+        raise NotFound(missing)
+    return found[0]
+
+
+def revisions(pattern: Pattern) -> QuerySet[Revision]:
+    """The history of a pattern that the caller got through `get_pattern`, newest first."""
+    return pattern.revisions.select_related("user", "project")
+
+
+def get_revision(pattern: Pattern, number: int) -> Revision:
+    if revision := revisions(pattern).filter(number=number).first():
+        return revision
+    raise NotFound(f"Pattern {pattern.uid} has no revision {number}.")
+
+
+def proposals(actor: Actor) -> QuerySet[Proposal]:
+    """Nobody has reviewed a proposal, so it shows only to its author and to moderators."""
+    found = Proposal.objects.filter(pattern__team=actor.team).exclude(pattern__status=Status.FORGOTTEN)
+    found = found.select_related("user", "project", "base", "pattern__current", "pattern__team")
+    return found if actor.can_moderate else found.filter(user=actor.user)
+
+
+def get_proposal(actor: Actor, proposal_id: int) -> Proposal:
+    if proposal := proposals(actor).filter(pk=proposal_id).first():
+        return proposal
+    raise NotFound(f"Proposal not found: {proposal_id}")
+
+
+def _printable(value: str) -> str:
+    return "".join(char if char.isprintable() else "?" for char in redact(value[:200]).text)

@@ -1,0 +1,59 @@
+"""Which project a name or a remote means. Reads never create one."""
+
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from accounts.actors import Actor
+from accounts.errors import NotFound
+from accounts.validation import check_length
+from patterns import limits
+from patterns.models import Alias, Project
+from patterns.remotes import reduce_remote
+
+
+class Resolution(NamedTuple):
+    project: Project | None
+    name: str
+    """The name that a new project would take."""
+    new_remote: str = ""
+
+
+def projects(actor: Actor) -> QuerySet[Project]:
+    return actor.team.projects.all()
+
+
+def name_key(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
+def resolve_project(actor: Actor, reference: str) -> Resolution:
+    """Try the reference as a name, then as a known remote, then as the remote of a project that has none."""
+    reference = check_length("project", reference, limits.PATH).strip()
+    remote = reduce_remote(reference) or ""
+    segments = remote.split("/")
+    names = [segments[-1], "/".join(segments[-2:]), remote] if remote else []
+    aliases = Alias.objects.select_related("project").filter(
+        Q(kind=Alias.Kind.NAME, value__in=map(name_key, [reference, *names]))
+        | Q(kind=Alias.Kind.REMOTE, value=remote),
+        team=actor.team,
+    )
+    known = {(alias.kind, alias.value): alias.project for alias in aliases}
+    if project := known.get(("name", name_key(reference))) or known.get(("remote", remote)):
+        return Resolution(project, project.name)
+    for name in names:
+        project = known.get(("name", name_key(name)))
+        if project is None or name == remote or not project.aliases.filter(kind=Alias.Kind.REMOTE).exists():
+            return Resolution(project, name, remote)
+    return Resolution(None, reference)
+
+
+def find_project(actor: Actor, reference: str) -> Project | None:
+    return resolve_project(actor, reference).project
+
+
+def get_project(actor: Actor, reference: str) -> Project:
+    resolution = resolve_project(actor, reference)
+    if resolution.project is None:
+        raise NotFound(f"Project not found: {resolution.name}")
+    return resolution.project

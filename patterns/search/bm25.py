@@ -1,0 +1,83 @@
+"""Keyword relevance."""
+
+import math
+import time
+from dataclasses import dataclass, field
+
+from django.db.models import Avg, Count
+
+from patterns.models import SearchEntry
+from patterns.search.keywords import text_index
+from patterns.search.terms import Query
+
+K1 = 1.2
+B = 0.75
+MOST_TERMS = 64
+POSTINGS_BUDGET = 2_000
+# In a store this large, a few minutes of writes hardly move a word's weight, and counting costs more.
+REUSE_FROM = 2_000
+REUSE_SECONDS = 300
+
+
+@dataclass
+class Statistics:
+    entries: int = 0
+    average_length: float = 1.0
+    frequencies: dict[str, int] = field(default_factory=dict)
+    taken_at: float = field(default_factory=time.monotonic)
+
+
+_latest = Statistics()
+
+
+def statistics() -> Statistics:
+    global _latest
+    if _latest.entries < REUSE_FROM or time.monotonic() - _latest.taken_at > REUSE_SECONDS:
+        totals = SearchEntry.objects.aggregate(entries=Count("*"), length=Avg("length"))
+        _latest = Statistics(totals["entries"], totals["length"] or 1.0)
+    return _latest
+
+
+class Scorer:
+    """Scores the analysed terms of patterns against one query."""
+
+    def __init__(self, query: Query) -> None:
+        known = statistics()
+        uncounted = [term for term in query.terms if term not in known.frequencies]
+        for start in range(0, len(uncounted), 500):
+            some = uncounted[start : start + 500]
+            known.frequencies.update(dict.fromkeys(some, 0) | text_index().frequencies(some))
+        self.average_length = known.average_length
+        self.frequencies = {term: min(known.frequencies[term], known.entries) for term in query.terms}
+        # Of a pasted log, the rarest words that the store knows say the most.
+        rarest = sorted(query.terms, key=lambda term: self.frequencies[term] or math.inf)[:MOST_TERMS]
+        self.weights = {term: _rarity(self.frequencies[term], known.entries) for term in rarest}
+        self._needles = [(f" {term} ", weight, term in query.words) for term, weight in self.weights.items()]
+        self._whole = sum(weight for _, weight, is_word in self._needles if is_word)
+
+    def leading_terms(self) -> dict[str, float]:
+        """The terms to find candidates by: the rarest, so that the cost does not grow with the store."""
+        leading: dict[str, float] = {}
+        postings = 0
+        for term in sorted(self.weights, key=self.frequencies.__getitem__):
+            if postings and postings + self.frequencies[term] > POSTINGS_BUDGET:
+                break
+            postings += self.frequencies[term]
+            leading[term] = self.weights[term]
+        return leading
+
+    def score(self, terms: str, length: int) -> tuple[float, float]:
+        """Return BM25, and the share of the query's words that are present, by weight."""
+        saturation = K1 * (1 - B + B * length / self.average_length)
+        total = present = 0.0
+        for needle, weight, is_word in self._needles:
+            if count := terms.count(needle):
+                total += weight * count * (K1 + 1) / (count + saturation)
+                present += weight * is_word
+        return total, present / self._whole if self._whole else 0.0
+
+
+def _rarity(frequency: int, entries: int) -> float:
+    # A word that no pattern has is no rarer than one that a single pattern has.
+    frequency = max(frequency, 1)
+    return math.log(1 + (max(entries - frequency, 0) + 0.5) / (frequency + 0.5))

@@ -1,0 +1,111 @@
+"""Searching and listing patterns."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts.actors import Actor
+from accounts.errors import Invalid
+from accounts.validation import check_length
+from patterns import limits
+from patterns.models import Pattern
+from patterns.queries.filters import Filters, filtered
+from patterns.queries.patterns import in_given_order
+from patterns.queries.scores import exact_confidence
+from patterns.search.matching import Matcher
+from patterns.search.ranking import Match, in_order, with_literals_inside
+
+DEFAULT_FLOOR = 0.1
+WIDENING = (1, 8, 64)
+LEAST_CANDIDATES = 40
+MOST_CANDIDATES = 4_000
+MOST_LISTED = 500
+# Scores are compared as they are shown, to three decimals.
+HALF_A_STEP = 0.0005
+
+
+@dataclass(frozen=True)
+class Found:
+    patterns: list[Pattern]
+    more: bool = False
+    faded: int = 0
+    """How many more would have been in the running, but for the confidence floor."""
+    capped: bool = False
+
+
+@dataclass(frozen=True)
+class Listing:
+    patterns: list[Pattern]
+    count: int
+
+
+def search_patterns(
+    actor: Actor, query: str = "", filters: Filters | None = None, *, limit: int = 10, floor: float = 0.0
+) -> Found:
+    """The best matches for an agent, or with no query the most trusted patterns."""
+    check_length("query", query, limits.QUERY)
+    if not 0 <= floor <= 1:
+        raise Invalid("min_confidence must be between 0 and 1.")
+    capped, limit = limit > limits.RESULTS, _checked_limit(limit)
+    patterns, now = filtered(actor, filters or Filters()), timezone.now()
+    if query.strip():
+        matches, faded = _ranked(actor, patterns, query, limit + 1, floor, now)
+        ids = [match.id for match in with_literals_inside(matches, limit)]
+    else:
+        scored = patterns.alias(exact=exact_confidence(actor.team, now))
+        trusted = scored.filter(exact__gte=floor - HALF_A_STEP).order_by("-exact", "uid")
+        ids = list(trusted.values_list("pk", flat=True)[: limit + 1])
+        faded = scored.filter(exact__lt=floor - HALF_A_STEP).count() if len(ids) <= limit else 0
+    return Found(in_given_order(actor, ids[:limit]), len(ids) > limit, faded, capped)
+
+
+def list_patterns(
+    actor: Actor, query: str = "", filters: Filters | None = None, *, limit: int = 50, offset: int = 0
+) -> Listing:
+    """One page of the matches, of which the best 500 are listed, or of all patterns by stored confidence."""
+    check_length("query", query, limits.QUERY)
+    if not 0 <= offset < 2**31:
+        raise Invalid("offset must be between 0 and 2,147,483,647.")
+    page = slice(offset, offset + _checked_limit(limit))
+    patterns = filtered(actor, filters or Filters())
+    if query.strip():
+        matches, _ = _ranked(actor, patterns, query, MOST_LISTED, 0.0, timezone.now())
+        ids = [match.id for match in with_literals_inside(matches, limit)[:MOST_LISTED]]
+        return Listing(in_given_order(actor, ids[page]), len(ids))
+    ids = list(patterns.order_by("-confidence", "uid").values_list("pk", flat=True)[page])
+    return Listing(in_given_order(actor, ids), patterns.count())
+
+
+def _checked_limit(limit: int) -> int:
+    if limit < 0:
+        raise Invalid("limit must not be negative.")
+    return min(limit, limits.RESULTS)
+
+
+def _ranked(
+    actor: Actor, patterns: QuerySet[Pattern], query: str, wanted: int, floor: float, now: datetime
+) -> tuple[list[Match], int]:
+    """Look wider until no pattern that is still unseen could be among the first `wanted`."""
+    matcher = Matcher(actor.team, query, now)
+
+    def rank() -> tuple[dict[int, Match], list[Match], float]:
+        matches = matcher.matches()
+        ordered = in_order(match for match in matches.values() if match.confidence >= floor)
+        return matches, ordered, ordered[wanted - 1].bar if len(ordered) >= wanted else 0.0
+
+    for factor in WIDENING:
+        edges = matcher.look(patterns, min(max(wanted, LEAST_CANDIDATES) * factor, MOST_CANDIDATES))
+        matches, ordered, bar = rank()
+        if not any(edge in matches and matches[edge].relevance >= bar for edge in edges):
+            break
+    else:
+        # Thousands are equally relevant, so only a more trusted pattern can still change the answer.
+        least = ordered[wanted - 1].confidence + 0.001 if len(ordered) >= wanted else floor
+        trusted = patterns.alias(exact=exact_confidence(actor.team, now)).filter(
+            exact__gte=least - HALF_A_STEP
+        )
+        matcher.look(trusted, MOST_CANDIDATES)
+        matches, ordered, bar = rank()
+    return ordered, sum(match.confidence < floor and match.relevance >= bar for match in matches.values())

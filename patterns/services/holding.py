@@ -1,0 +1,32 @@
+"""When new text must wait for a moderator."""
+
+from django.db.models import Q
+
+from accounts.actors import Actor
+from patterns.models import Project, Revision, Status
+from patterns.text import Text
+
+DISCARDED = (Status.RETIRED, Status.REJECTED)
+CAPTURED = "it was captured automatically"
+
+
+def reason_to_hold(actor: Actor, text: Text, project: Project | None, suspicion: str) -> str:
+    """Why this text cannot go live unreviewed, or "" if it can."""
+    if suspicion:
+        # Moderators too: what they paste or import may hold more than they saw.
+        return suspicion
+    if actor.can_moderate:
+        return ""
+    if _repeats_discarded_text(actor, text, project):
+        return "it repeats text that a moderator retired"
+    return "the team requires approval" if actor.team.requires_approval else ""
+
+
+def _repeats_discarded_text(actor: Actor, text: Text, project: Project | None) -> bool:
+    same = Revision.objects.filter(digest=text.digest).filter(
+        Q(current_of__status__in=DISCARDED) | Q(current_of__former_status__in=DISCARDED)
+    )
+    return any(
+        team == actor.team.pk and (project is None or other in (None, project.pk))
+        for team, other in same.values_list("current_of__team", "project")
+    )

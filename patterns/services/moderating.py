@@ -1,0 +1,111 @@
+"""A moderator's decisions on a pattern."""
+
+from datetime import date, timedelta
+
+from django.utils import timezone
+
+from accounts.actors import Actor
+from accounts.errors import Invalid, Outdated
+from accounts.models import Role
+from accounts.services.writing import record, writing
+from patterns import limits
+from patterns.models import Pattern, Status, Vote
+from patterns.queries.patterns import get_pattern
+from patterns.services.holding import CAPTURED
+from patterns.services.revising import changeable
+from patterns.services.scoring import rescore
+from patterns.services.voting import cast
+from patterns.text import Inspection
+
+PIN_REVIEW = timedelta(days=180)
+
+
+def approve_pattern(actor: Actor, pattern_id: str, *, revision: int | None = None) -> Pattern:
+    """Vouch for the current text: it goes live, its clock restarts, and its disputes are settled."""
+    with writing(actor, Role.MODERATOR, "approve patterns"):
+        pattern = get_pattern(actor, pattern_id)
+        if pattern.status == Status.RETIRED:
+            raise Invalid(f"Pattern {pattern.uid} is retired. Restore it first.")
+        if revision not in (None, pattern.revision.number):
+            raise Outdated("This pattern was edited after you opened it. Read it again before approving.")
+        if pattern.status != Status.LIVE:
+            set_status(actor, pattern, Status.LIVE)
+        cast(actor, pattern, Vote.Kind.APPROVE)
+        record(actor, "pattern.approved", pattern.uid, revision=pattern.revision.number)
+    return pattern
+
+
+def release_capture(actor: Actor, pattern_id: str) -> Pattern:
+    """Let an automatic capture go live, unreviewed. Its author may, in person, and so may a moderator."""
+    with writing(actor, Role.MEMBER, "release captures"):
+        pattern = get_pattern(actor, pattern_id)
+        if pattern.status != Status.PENDING or pattern.status_reason != CAPTURED:
+            raise Invalid(f"Pattern {pattern.uid} is not a capture that only waits for its release.")
+        if not actor.on_page:
+            actor.require(Role.MODERATOR, "release a capture other than on its page")
+        set_status(actor, pattern, Status.LIVE)
+        record(actor, "pattern.released", pattern.uid)
+    return pattern
+
+
+def reject_pattern(actor: Actor, pattern_id: str, *, reason: str = "") -> Pattern:
+    """Turn a pattern down. One that was live is retired, so that its id still explains itself."""
+    with writing(actor, Role.MODERATOR, "reject patterns"):
+        pattern = get_pattern(actor, pattern_id)
+        if pattern.status in (Status.LIVE, Status.RETIRED):
+            return retire_pattern(actor, pattern_id, reason=reason)
+        set_status(actor, pattern, Status.REJECTED, Inspection().label("reason", reason, limits.NOTE))
+        record(actor, "pattern.rejected", pattern.uid)
+    return pattern
+
+
+def retire_pattern(actor: Actor, pattern_id: str, *, reason: str = "", replaced_by: str = "") -> Pattern:
+    with writing(actor, Role.MODERATOR, "retire patterns"):
+        pattern = _live(actor, pattern_id)
+        if replaced_by:
+            pattern.replaced_by = _live(actor, replaced_by)
+            if pattern.replaced_by == pattern:
+                raise Invalid("A pattern cannot replace itself.")
+        pattern.pinned, pattern.review_on = False, None
+        set_status(actor, pattern, Status.RETIRED, Inspection().label("reason", reason, limits.NOTE))
+        successor = {"replaced_by": str(pattern.replaced_by.uid)} if pattern.replaced_by else {}
+        record(actor, "pattern.retired", pattern.uid, **successor)
+    return pattern
+
+
+def pin_pattern(actor: Actor, pattern_id: str, *, review_on: date | None = None) -> Pattern:
+    """Approve a pattern and stop its decay. It comes up for review on the date, by default in 180 days."""
+    with writing(actor, Role.MODERATOR, "pin patterns"):
+        pattern = _live(actor, pattern_id)
+        today = timezone.now().date()
+        if review_on and review_on <= today:
+            raise Invalid("The review date must be in the future.")
+        pattern.pinned, pattern.review_on = True, review_on or today + PIN_REVIEW
+        cast(actor, pattern, Vote.Kind.APPROVE)
+        record(actor, "pattern.pinned", pattern.uid, review_on=str(pattern.review_on))
+    return pattern
+
+
+def unpin_pattern(actor: Actor, pattern_id: str) -> Pattern:
+    with writing(actor, Role.MODERATOR, "unpin patterns"):
+        pattern = changeable(actor, pattern_id, None)
+        pattern.pinned, pattern.review_on = False, None
+        rescore(pattern)
+        record(actor, "pattern.unpinned", pattern.uid)
+    return pattern
+
+
+def set_status(actor: Actor, pattern: Pattern, status: str, reason: str = "") -> None:
+    """The caller holds the write lock, and records the event."""
+    pattern.former_status = pattern.status if status == Status.FORGOTTEN else ""
+    pattern.status, pattern.status_reason = status, reason
+    pattern.status_changed_at, pattern.status_changed_by = timezone.now(), actor.user
+    pattern.confidence = pattern.score().value
+    pattern.save()
+
+
+def _live(actor: Actor, pattern_id: str) -> Pattern:
+    pattern = get_pattern(actor, pattern_id)
+    if pattern.status != Status.LIVE:
+        raise Outdated(f"Pattern {pattern.uid} is {pattern.get_status_display().lower()}, not live.")
+    return pattern

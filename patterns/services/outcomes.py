@@ -1,0 +1,21 @@
+"""What writes answer with. Notices are sentences for the caller on anything that they might not expect."""
+
+from dataclasses import dataclass, field
+
+from patterns.models import Pattern, Proposal
+
+
+@dataclass
+class Stored:
+    pattern: Pattern
+    created: bool
+    notices: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Changed:
+    pattern: Pattern
+    previous_confidence: float
+    notices: list[str] = field(default_factory=list)
+    revised: bool = False
+    proposal: Proposal | None = None

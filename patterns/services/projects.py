@@ -1,0 +1,79 @@
+"""Creating, renaming and merging projects, and choosing the one that a write goes to."""
+
+from accounts.actors import Actor
+from accounts.errors import Invalid
+from accounts.models import Role
+from accounts.services.writing import record, writing
+from accounts.validation import check_name
+from patterns import limits
+from patterns.models import Alias, Project
+from patterns.queries.projects import get_project, name_key, projects, resolve_project
+from patterns.redaction import redact
+
+NAMES_IN_A_MESSAGE = 30
+
+
+def ensure_project(actor: Actor, reference: str) -> Project:
+    """Return the project that a write names, made if it is new. The caller holds the write lock."""
+    project, name, new_remote = resolve_project(actor, reference)
+    if project is None:
+        project = Project.objects.create(team=actor.team, name=_checked_name(name))
+        project.aliases.create(team=actor.team, kind=Alias.Kind.NAME, value=name_key(name))
+        record(actor, "project.created", project.name)
+    if new_remote:
+        project.aliases.create(team=actor.team, kind=Alias.Kind.REMOTE, value=_checked_name(new_remote))
+    return project
+
+
+def destination(actor: Actor, scope: str, reference: str) -> Project | None:
+    """The project that a pattern goes to, or none for a global one. The caller holds the write lock."""
+    if scope not in ("", "project", "global"):
+        raise Invalid("scope must be one of project, global.")
+    if scope == "global":
+        return None
+    if reference.strip():
+        return ensure_project(actor, reference)
+    names = list(projects(actor).values_list("name", flat=True)[: NAMES_IN_A_MESSAGE + 1])
+    if not scope and not names:
+        return None
+    listed = ", ".join(names[:NAMES_IN_A_MESSAGE]) + (", …" if len(names) > NAMES_IN_A_MESSAGE else "")
+    raise Invalid(
+        'No project is known for this pattern. Give `project`, or scope "global" if it holds for the '
+        f"whole team. Projects: {listed or 'none yet'}."
+    )
+
+
+def rename_project(actor: Actor, reference: str, name: str) -> Project:
+    """The old name stays as an alias, so that agents which send it lose nothing."""
+    with writing(actor, Role.MODERATOR, "rename projects"):
+        project, name = get_project(actor, reference), _checked_name(name)
+        alias, _ = Alias.objects.get_or_create(
+            team=actor.team, kind=Alias.Kind.NAME, value=name_key(name), defaults={"project": project}
+        )
+        if alias.project_id != project.pk:
+            raise Invalid(f"{name} already names the project {alias.project}. Merge the two instead.")
+        record(actor, "project.renamed", name, was=project.name)
+        project.name = name
+        project.save()
+    return project
+
+
+def merge_projects(actor: Actor, reference: str, into: str) -> Project:
+    """Move all that belongs to one project, its names and remotes included, to another."""
+    with writing(actor, Role.MODERATOR, "merge projects"):
+        source, target = get_project(actor, reference), get_project(actor, into)
+        if source == target:
+            raise Invalid("A project cannot be merged into itself.")
+        for relation in Project._meta.get_fields(include_hidden=True):
+            if relation.one_to_many:
+                rows, column = relation.related_model.objects, relation.remote_field.name  # type: ignore[union-attr]
+                rows.filter(**{column: source}).update(**{column: target})
+        record(actor, "project.merged", target.name, was=source.name)
+        source.delete()
+    return target
+
+
+def _checked_name(name: str) -> str:
+    if kinds := redact(name).kinds:
+        raise Invalid(f"project holds a secret ({', '.join(kinds)}). Give its name or its plain remote.")
+    return check_name("project", name, limits.PATH)

@@ -1,0 +1,178 @@
+"""Changing what a pattern says: at once where nobody relies on it yet, else as a proposal."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.utils import timezone
+
+from accounts.actors import Actor
+from accounts.errors import Invalid, Outdated
+from accounts.models import Role
+from accounts.services.writing import record, writing
+from patterns.models import Pattern, Project, Proposal, Revision, Status
+from patterns.queries.patterns import get_pattern, get_proposal, get_revision
+from patterns.search.index import reindex_pattern
+from patterns.services.holding import reason_to_hold
+from patterns.services.outcomes import Changed
+from patterns.services.projects import destination
+from patterns.services.scoring import rescore
+from patterns.text import Inspection, Text
+
+MOST_OPEN_PROPOSALS = 5
+
+
+def edit_pattern(
+    actor: Actor,
+    pattern_id: str,
+    changes: dict[str, Any],
+    *,
+    scope: str = "",
+    project: str = "",
+    revision: int | None = None,
+    wording_only: bool = False,
+) -> Changed:
+    """Change the `Text` fields named in `changes`, and the scope if one is given.
+
+    `revision` is the one that the editor saw; the edit is refused if there is a newer one.
+    """
+    actor.require(Role.MEMBER, "edit patterns")
+    if wording_only:
+        actor.require(Role.MODERATOR, "mark an edit as wording only")
+    seen = get_pattern(actor, pattern_id).revision
+    inspection = Inspection()
+    text = inspection.text(replace(seen.text, **changes))
+    with writing(actor, Role.MEMBER, "edit patterns"):
+        pattern = changeable(actor, pattern_id, revision or seen.number)
+        place = pattern.project
+        if scope == "global" or project or (scope and not (scope == "project" and place)):
+            place = destination(actor, scope, project)
+        outcome = Changed(pattern, pattern.score().value, inspection.notices)
+        if text == pattern.revision.text and place == pattern.project:
+            outcome.notices.append("Nothing was changed.")
+        else:
+            revise_or_propose(actor, outcome, text, place, inspection.suspicion, wording_only=wording_only)
+    return outcome
+
+
+def restore_revision(actor: Actor, pattern_id: str, number: int) -> Changed:
+    """Bring an earlier text back, as an edit like any other."""
+    actor.require(Role.MEMBER, "edit patterns")
+    old = get_revision(get_pattern(actor, pattern_id), number)
+    scope, project = ("project", old.project.name) if old.project else ("global", "")
+    return edit_pattern(actor, pattern_id, old.text.as_dict(), scope=scope, project=project)
+
+
+def decide_proposal(actor: Actor, proposal_id: int, *, accept: bool) -> Pattern:
+    with writing(actor, Role.MODERATOR, "decide on proposals"):
+        proposal = get_proposal(actor, proposal_id)
+        if proposal.status != Proposal.Status.OPEN:
+            raise Outdated(f"This proposal was already {proposal.status}.")
+        pattern = get_pattern(actor, str(proposal.pattern.uid))
+        if accept:
+            _require_changeable(pattern)
+            author = {"user": proposal.user, "token": proposal.token, "session": proposal.session}
+            text, project = proposed_wording(proposal, pattern)
+            add_revision(pattern, text, project, author, by_moderator=True)
+        proposal.status = Proposal.Status.ACCEPTED if accept else Proposal.Status.REJECTED
+        proposal.decided_by, proposal.decided_at = actor.user, timezone.now()
+        proposal.save()
+        record(actor, f"proposal.{proposal.status}", pattern.uid, proposal=proposal.pk)
+    return pattern
+
+
+def proposed_wording(proposal: Proposal, pattern: Pattern) -> tuple[Text, Project | None]:
+    """The proposal's own changes on top of the current revision, so that later edits are not undone."""
+    base = proposal.base
+    changes = {name: new for name, new in proposal.text.as_dict().items() if new != getattr(base, name)}
+    moved = proposal.project_id != base.project_id
+    return replace(pattern.revision.text, **changes), proposal.project if moved else pattern.project
+
+
+def changeable(actor: Actor, pattern_id: str, revision: int | None) -> Pattern:
+    """The pattern, if it can take a vote or an edit that was made on that revision."""
+    pattern = get_pattern(actor, pattern_id)
+    _require_changeable(pattern)
+    if revision is not None and revision != pattern.revision.number:
+        raise Outdated(
+            f"This pattern is now at revision {pattern.revision.number}, not {revision}. Read it again first."
+        )
+    return pattern
+
+
+def revise_or_propose(
+    actor: Actor,
+    outcome: Changed,
+    text: Text,
+    project: Project | None,
+    suspicion: str,
+    *,
+    wording_only: bool = False,
+) -> None:
+    """Apply inspected text or put it up for review, and say which in the outcome."""
+    pattern = outcome.pattern
+    hold = reason_to_hold(actor, text, project, suspicion)
+    if pattern.status == Status.PENDING and not pattern.vouched:
+        # Nobody else reads it yet, so the text can change while the pattern goes on waiting.
+        pattern.status_reason = hold or pattern.status_reason
+    elif hold or (pattern.vouched and not actor.can_moderate and not actor.works_alone()):
+        outcome.proposal = _propose(actor, pattern, text, project, hold or "the pattern is vouched for")
+        outcome.notices.append(
+            f"The text stays as it is for now: the change is a proposal for a moderator, "
+            f"because {outcome.proposal.reason}."
+        )
+        return
+    trusted = actor.can_moderate and not hold
+    add_revision(pattern, text, project, actor.authorship, by_moderator=trusted, wording_only=wording_only)
+    record(actor, "pattern.revised", pattern.uid, revision=pattern.revision.number, wording_only=wording_only)
+    outcome.revised = True
+
+
+def add_revision(
+    pattern: Pattern,
+    text: Text,
+    project: Project | None,
+    author: dict[str, Any],
+    *,
+    by_moderator: bool,
+    wording_only: bool = False,
+) -> None:
+    number = Revision.objects.filter(pattern=pattern).latest("number").number + 1
+    kept = ("basis", "imported_confirmations", "imported_corrections", "clock_started_at")
+    evidence = {name: getattr(pattern.revision, name) for name in kept} if wording_only else {"basis": number}
+    revision = pattern.revisions.create(
+        **text.as_dict(),
+        **author,
+        **evidence,
+        project=project,
+        digest=text.digest,
+        number=number,
+        by_moderator=by_moderator,
+    )
+    make_current(pattern, revision)
+
+
+def make_current(pattern: Pattern, revision: Revision) -> None:
+    pattern.current, pattern.project = revision, revision.project
+    rescore(pattern)
+    reindex_pattern(pattern)
+
+
+def _require_changeable(pattern: Pattern) -> None:
+    if pattern.status not in (Status.LIVE, Status.PENDING):
+        successor = f" Pattern {pattern.replaced_by.uid} replaced it." if pattern.replaced_by else ""
+        status = pattern.get_status_display().lower()
+        raise Invalid(f"Pattern {pattern.uid} is {status}, so it takes no votes or edits.{successor}")
+
+
+def _propose(actor: Actor, pattern: Pattern, text: Text, project: Project | None, reason: str) -> Proposal:
+    mine = list(pattern.proposals.filter(user=actor.user, status=Proposal.Status.OPEN))
+    for proposal in mine:
+        if proposal.text == text and proposal.project == project:
+            return proposal
+    if len(mine) >= MOST_OPEN_PROPOSALS:
+        raise Invalid(f"The limit is {MOST_OPEN_PROPOSALS} open proposals a person on one pattern.")
+    proposal = pattern.proposals.create(
+        **text.as_dict(), **actor.authorship, project=project, base=pattern.revision, reason=reason
+    )
+    record(actor, "proposal.made", pattern.uid, proposal=proposal.pk)
+    return proposal

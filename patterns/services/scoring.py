@@ -1,0 +1,24 @@
+"""Keeps a pattern's stored standing equal to what its revision and votes say."""
+
+from patterns.confidence import Tally
+from patterns.models import Pattern
+from patterns.queries.evidence import tally_of
+
+
+def apply_tally(pattern: Pattern, tally: Tally) -> None:
+    revision = pattern.revision
+    pattern.confirmations = revision.imported_confirmations + tally.confirmations
+    pattern.corrections = revision.imported_corrections + revision.replaced_text + tally.corrections
+    started = revision.clock_started_at
+    pattern.last_confirmed_at = max(started, tally.last_confirmed_at or started)
+    pattern.vouched = revision.by_moderator or tally.vouched
+    pattern.dispute_id = tally.dispute
+    if not pattern.vouched:
+        pattern.pinned, pattern.review_on = False, None
+    pattern.confidence = pattern.score().value
+
+
+def rescore(pattern: Pattern) -> None:
+    """Recount and save the pattern. The caller holds the team's write lock."""
+    apply_tally(pattern, tally_of(pattern))
+    pattern.save()

@@ -1,0 +1,59 @@
+"""A team's settings. They live here because changing them moves every score."""
+
+from typing import Any
+
+from accounts.actors import Actor
+from accounts.errors import Invalid
+from accounts.models import Role, Team
+from accounts.services.writing import record, writing
+from accounts.validation import check_name
+from patterns.queries.patterns import with_text
+from patterns.services.scoring import rescore
+from patterns.services.upkeep import batches, refresh_confidence
+
+RANGES = {"half_life_days": (1, 36_500), "votes_per_person": (0, 1_000)}
+
+
+def update_team(
+    actor: Actor,
+    *,
+    name: str | None = None,
+    half_life_days: int | None = None,
+    votes_per_person: int | None = None,
+    requires_approval: bool | None = None,
+) -> Team:
+    """Change the settings that are given."""
+    team = actor.team
+    given: dict[str, Any] = {
+        "name": name,
+        "half_life_days": half_life_days,
+        "votes_per_person": votes_per_person,
+        "requires_approval": requires_approval,
+    }
+    with writing(actor, Role.OWNER, "change the team's settings"):
+        team.refresh_from_db()
+        changes = {key: new for key, new in given.items() if new is not None and new != getattr(team, key)}
+        for key, (least, most) in RANGES.items():
+            if not least <= changes.get(key, least) <= most:
+                raise Invalid(f"{key} must be between {least} and {most:,}.")
+        if "name" in changes:
+            changes["name"] = check_name("name", changes["name"], 100)
+            others = Team.objects.exclude(pk=team.pk).values_list("name", flat=True)
+            if changes["name"].casefold() in map(str.casefold, others):
+                raise Invalid(f"Another team is named {changes['name']}.")
+        if changes:
+            Team.objects.filter(pk=team.pk).update(**changes)
+            team.refresh_from_db()
+            record(actor, "team.changed", team.name, **changes)
+    if "votes_per_person" in changes:
+        _recount(actor)
+    if "half_life_days" in changes:
+        refresh_confidence(actor)
+    return team
+
+
+def _recount(actor: Actor) -> None:
+    for batch in batches(actor.team.patterns.filter(revisions__votes__isnull=False).distinct(), 50):
+        with writing(actor, Role.OWNER, "change the team's settings"):
+            for pattern in with_text(batch):
+                rescore(pattern)

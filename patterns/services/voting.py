@@ -1,0 +1,96 @@
+"""Confirming and correcting."""
+
+from dataclasses import replace
+
+from accounts.actors import Actor
+from accounts.errors import Forbidden, NotFound
+from accounts.models import Role
+from accounts.services.writing import record, writing
+from patterns import limits
+from patterns.models import Pattern, Vote
+from patterns.queries.evidence import votes_on
+from patterns.services.outcomes import Changed
+from patterns.services.revising import changeable, revise_or_propose
+from patterns.services.scoring import rescore
+from patterns.text import Inspection, clip
+
+
+def confirm_pattern(actor: Actor, pattern_id: str, *, note: str = "", revision: int | None = None) -> Changed:
+    """Record that the pattern's current wording held true for the actor."""
+    actor.require(Role.MEMBER, "vote")
+    inspection = Inspection()
+    note = inspection.label("note", note, limits.NOTE)
+    with writing(actor, Role.MEMBER, "vote"):
+        pattern = changeable(actor, pattern_id, revision)
+        outcome = Changed(pattern, pattern.score().value, inspection.notices)
+        _vote(actor, outcome, Vote.Kind.CONFIRM, note, inspection.suspicion)
+    return outcome
+
+
+def correct_pattern(
+    actor: Actor, pattern_id: str, *, replacement: str = "", note: str = "", revision: int | None = None
+) -> Changed:
+    """Record that the pattern proved wrong, and replace its content if a better one is given."""
+    actor.require(Role.MEMBER, "vote")
+    of_note, of_text = Inspection(), Inspection()
+    note = of_note.label("note", note, limits.NOTE)
+    replacement = of_text.clean("replacement", replacement, limits.CONTENT)
+    with writing(actor, Role.MEMBER, "vote"):
+        pattern = changeable(actor, pattern_id, revision)
+        outcome = Changed(pattern, pattern.score().value, of_text.notices + of_note.notices)
+        content = pattern.revision.content
+        if replacement.strip() in (content.strip(), clip(content).strip()):
+            # A client that lost the answer sends the call again; that must not count against the new text.
+            outcome.notices.append("The pattern already says this, so no correction was recorded.")
+            outcome.revised = True
+            return outcome
+        relied_on, pin = pattern.vouched, (pattern.pinned, pattern.review_on)
+        _vote(actor, outcome, Vote.Kind.CORRECT, note, of_note.suspicion)
+        if replacement.strip():
+            # Judged by its standing before this vote, or its one supporter could rewrite it in a single call.
+            pattern.vouched, (pattern.pinned, pattern.review_on) = relied_on, pin
+            text = replace(pattern.revision.text, content=replacement)
+            revise_or_propose(actor, outcome, text, pattern.project, of_text.suspicion)
+            rescore(pattern)
+    return outcome
+
+
+def take_back_vote(actor: Actor, pattern_id: str) -> Changed:
+    """Remove the actor's confirmations and corrections of the current wording."""
+    with writing(actor, Role.MEMBER, "vote"):
+        pattern = changeable(actor, pattern_id, None)
+        outcome = Changed(pattern, pattern.score().value)
+        removed, _ = votes_on(pattern).filter(user=actor.user).exclude(kind=Vote.Kind.APPROVE).delete()
+        if not removed:
+            raise NotFound("You have no vote on this pattern's current wording.")
+        rescore(pattern)
+        record(actor, "vote.taken_back", pattern.uid, votes=removed)
+    return outcome
+
+
+def cast(actor: Actor, pattern: Pattern, kind: str, note: str = "", *, note_held: bool = False) -> None:
+    """Add a vote or an approval and rescore. The caller holds the write lock."""
+    if actor.user is None:
+        raise Forbidden("Only a person can vote or approve.")
+    pattern.revision.votes.create(
+        **actor.authorship, kind=kind, on_page=actor.on_page, note=note, note_held=note_held
+    )
+    rescore(pattern)
+
+
+def _vote(actor: Actor, outcome: Changed, kind: Vote.Kind, note: str, suspicion: str) -> None:
+    pattern = outcome.pattern
+    counts = pattern.confirmations, pattern.corrections
+    cast(actor, pattern, kind, note, note_held=bool(suspicion))
+    action = "pattern.confirmed" if kind == Vote.Kind.CONFIRM else "pattern.corrected"
+    record(actor, action, pattern.uid, revision=pattern.revision.number)
+    if suspicion:
+        outcome.notices.append(f"Only you and moderators see the note, because {suspicion}.")
+    if counts == (pattern.confirmations, pattern.corrections):
+        allowed = actor.team.votes_per_person
+        counted = "latest vote counts" if allowed == 1 else f"latest {allowed} votes count"
+        effect = " It restarted the decay." if kind == Vote.Kind.CONFIRM else ""
+        outcome.notices.append(
+            f"The vote was recorded, but adds no weight: only each person's {counted}, "
+            f"and you had already voted this way.{effect}"
+        )

@@ -1,0 +1,146 @@
+"""The JSON that MCP and REST answer with. A pattern's first twelve keys are Team Memory's."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from accounts.actors import Actor
+from patterns import limits
+from patterns.confidence import FLOOR
+from patterns.models import Pattern, Status, Vote
+from patterns.queries.evidence import evidence_for
+from patterns.search.searching import Found
+from patterns.services.outcomes import Changed, Stored
+from patterns.text import clip
+
+Json = dict[str, Any]
+ASIDE = 300
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def pattern(found: Pattern, *, brief: bool = False) -> Json:
+    """Optional fields appear where they are set. A brief pattern has no details, and long text is clipped."""
+    revision = found.revision
+    texts = {name: getattr(revision, name) for name in ("content", "title", "why", "impact")}
+    shown = {name: clip(text, limits.HIT if name == "content" else ASIDE) for name, text in texts.items()}
+    shown = shown if brief else texts
+    creator = found.creator.name if found.creator else "operator"
+    optional = {
+        **{name: shown[name] for name in ("title", "why", "impact")},
+        "details": "" if brief else revision.details,
+        "category": revision.category,
+        "related_files": revision.related_files,
+        "source": revision.source,
+        "author": revision.author_name if revision.author_name != (found.contributor or creator) else "",
+        "pinned": found.pinned,
+        "dispute": _dispute(found, brief),
+        "status_reason": found.status_reason if found.status != Status.LIVE else "",
+        "replaced_by": str(found.replaced_by.uid) if found.replaced_by else "",
+        "clipped": shown != texts,
+    }
+    return {
+        "id": str(found.uid),
+        "content": shown["content"],
+        "domain": revision.domain,
+        "tags": revision.tags,
+        "scope": found.scope,
+        "scope_id": found.project.name if found.project else "global",
+        "confidence": found.score().value,
+        "confirmations": found.confirmations,
+        "corrections": found.corrections,
+        "created_at": timestamp(found.created_at),
+        "last_confirmed_at": timestamp(found.last_confirmed_at),
+        "contributor": found.contributor or creator,
+        "status": found.state,
+        "revision": revision.number,
+        **{name: value for name, value in optional.items() if value},
+    }
+
+
+def pattern_with_evidence(actor: Actor, found: Pattern) -> Json:
+    score, evidence = found.score(), evidence_for(found)
+    decay = f"{score.decay:.4f}"
+    return pattern(found) | {
+        "evidence": {
+            "summary": evidence.summary,
+            "formula": f"{score.alpha}/({score.alpha}+{score.beta}) × {decay} + {FLOOR} × (1 − {decay})",
+            "alpha": score.alpha,
+            "beta": score.beta,
+            "days_since_confirmation": round(score.days, 2),
+            "half_life_days": score.half_life,
+            "decay": round(score.decay, 4),
+            "votes_recorded": evidence.total,
+            "votes": [
+                vote(actor, each) | {"counted": each.pk in evidence.counted} for each in evidence.votes
+            ],
+        }
+    }
+
+
+def vote(actor: Actor, cast: Vote) -> Json:
+    note = cast.note if actor.can_moderate or actor.is_person(cast.user_id) else cast.public_note
+    return {
+        "kind": cast.kind,
+        "by": cast.author_name,
+        "via": "page" if cast.on_page else "agent",
+        "at": timestamp(cast.created_at),
+        **({"note": note} if note else {}),
+    }
+
+
+def stored(outcome: Stored) -> Json:
+    return pattern(outcome.pattern) | _notice(outcome.notices)
+
+
+def found(result: Found) -> Json:
+    notices = []
+    if result.capped:
+        notices.append(f"limit is capped at {limits.RESULTS}.")
+    if result.more:
+        notices.append("More patterns match.")
+    if result.faded:
+        notices.append(f"min_confidence hid {result.faded} more; lower it to see what has faded.")
+    return {
+        "count": len(result.patterns),
+        "patterns": [pattern(each, brief=True) for each in result.patterns],
+        "has_more": result.more,
+        "hidden_by_min_confidence": result.faded,
+        **_notice(notices),
+    }
+
+
+def changed(outcome: Changed, message: str) -> Json:
+    return {
+        "message": message,
+        "previous_confidence": outcome.previous_confidence,
+        "new_confidence": outcome.pattern.score().value,
+        "pattern": pattern(outcome.pattern),
+        **({"proposal_id": outcome.proposal.pk} if outcome.proposal else {}),
+        **_notice(outcome.notices),
+    }
+
+
+def confirmed(outcome: Changed) -> Json:
+    return changed(outcome, "Pattern confirmed")
+
+
+def corrected(outcome: Changed) -> Json:
+    message = "Pattern corrected and updated" if outcome.revised else "Pattern marked as incorrect"
+    return changed(outcome, message)
+
+
+def forgotten(gone: Pattern) -> Json:
+    return {"message": "Pattern deleted", "id": str(gone.uid), "content": gone.revision.content}
+
+
+def _dispute(disputed: Pattern, brief: bool) -> str:
+    if disputed.dispute is None:
+        return ""
+    note = disputed.dispute.public_note or "no reason was given"
+    return f"{disputed.dispute.author_name} marked this as incorrect: {clip(note, ASIDE) if brief else note}"
+
+
+def _notice(notices: list[str]) -> Json:
+    return {"notice": " ".join(notices)} if notices else {}

@@ -1,0 +1,58 @@
+"""The cast of every test. Each is an actor on a page; `agent_of` gives that person's agent."""
+
+import pytest
+from django.core.cache import cache
+from hypothesis import settings
+
+from accounts.actors import Actor
+from accounts.services.members import ensure_team
+from tests.cast import join
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _empty_cache():
+    cache.clear()
+
+
+@pytest.fixture
+def team(db):
+    return ensure_team("acme")
+
+
+@pytest.fixture
+def operator(team):
+    return Actor.operator(team)
+
+
+@pytest.fixture
+def owner(team):
+    return join(team, "owner", "owner")
+
+
+@pytest.fixture
+def moderator(team, owner):
+    return join(team, "moderator", "moderator")
+
+
+@pytest.fixture
+def author(team, owner):
+    return join(team, "author")
+
+
+@pytest.fixture
+def teammate(team, owner):
+    return join(team, "teammate")
+
+
+@pytest.fixture
+def viewer(team, owner):
+    return join(team, "viewer", "viewer")
+
+
+@pytest.fixture
+def outsider(team):
+    """The owner of another team."""
+    return join(ensure_team("elsewhere"), "outsider", "owner")
