@@ -1,5 +1,7 @@
 """The cast of every test. Each is an actor on a page; `agent_of` gives that person's agent."""
 
+import os
+
 import pytest
 from django.core.cache import cache
 from hypothesis import settings
@@ -10,6 +12,13 @@ from tests.cast import join
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("CI") and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("\nA skipped test fails CI.")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture(autouse=True)
