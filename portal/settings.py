@@ -11,6 +11,8 @@ PUBLIC_URL = environment.origin("PUBLIC_URL")
 RATE_LIMIT = environment.number("RATE_LIMIT", 1200)
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if listen_host := environment.text("LISTEN_HOST"):
+    ALLOWED_HOSTS.append(listen_host)
 CSRF_TRUSTED_ORIGINS = []
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")

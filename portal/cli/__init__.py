@@ -1,4 +1,4 @@
-"""The `teamlore` command. Each subcommand's module is imported only when it runs."""
+"""The `teamlore` command. A subcommand's module loads Django only once the command runs."""
 
 from collections.abc import Sequence
 from importlib import import_module
@@ -6,9 +6,16 @@ from typing import Any
 
 import click
 
-from accounts.errors import Refusal
+from portal.cli.failures import explain
 
-COMMANDS = {"serve": "serve", "mcp": "mcp", "manage": "manage"}
+COMMANDS = {
+    "serve": "serve",
+    "mcp": "mcp",
+    "user": "user",
+    "token": "token",
+    "jobs": "jobs",
+    "manage": "manage",
+}
 
 
 class LazyGroup(click.Group):
@@ -21,8 +28,12 @@ class LazyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except Refusal as refusal:
-            raise click.ClickException(str(refusal)) from None
+        except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except Exception as error:
+            if message := explain(error):
+                raise click.ClickException(message) from None
+            raise
 
 
 @click.group(cls=LazyGroup)

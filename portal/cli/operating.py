@@ -1,0 +1,61 @@
+"""What the commands that run beside the database share."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from accounts.actors import Actor
+
+team_option = click.option("--team", default="", metavar="NAME", help="Default: the first team.")
+
+
+def load_settings() -> None:
+    from portal.boot import set_up_django
+
+    try:
+        set_up_django()
+    except OSError as error:
+        raise click.ClickException(
+            f"Cannot use {error.filename or 'the home folder'}: {error.strerror}. "
+            "TEAMLORE_HOME must name a folder that you can write to."
+        ) from None
+
+
+def start() -> None:
+    """Boot, and fail at once if the database is out of reach."""
+    load_settings()
+    from django.db import connection
+
+    from portal.boot import boot
+
+    if connection.vendor == "postgresql":
+        # The pool would retry for ten seconds, and then report a timeout in place of the cause.
+        with connection.wrap_database_errors:
+            connection.Database.connect(**connection.get_connection_params()).close()  # type: ignore[attr-defined]
+    boot()
+
+
+def operator_of(team: str) -> "Actor":
+    """Boot, and return the operator in the team of that name, or in the first."""
+    start()
+    from accounts.actors import Actor
+    from accounts.queries import team_named
+
+    return Actor.operator(team_named(team))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    lines = [list(header), *([_cell(value) for value in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        click.echo("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d}"
+    # Members choose their own names, and must not get to send escape codes to the operator's terminal.
+    return "-" if value is None else "".join(char if char.isprintable() else "?" for char in str(value))

@@ -1,0 +1,70 @@
+import errno
+import os
+import signal
+import socket
+
+import click
+
+from portal.cli.address import DEFAULT_HOST, DEFAULT_PORT, remember_address, url_host
+from portal.cli.operating import start
+from portal.cli.welcome import welcome
+
+GRACE_SECONDS = 10
+
+
+@click.command("serve")
+@click.option("--host", default=DEFAULT_HOST, show_default=True, help="The address to listen on.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True, help="0 picks one."
+)
+@click.option("--workers", type=click.IntRange(1), default=1, show_default=True, help="Server processes.")
+def command(host: str, port: int, workers: int) -> None:
+    """Run the portal: its pages, MCP and the REST API."""
+    # Workers are new processes that read their settings from the environment.
+    os.environ["TEAMLORE_LISTEN_HOST"] = url_host(host)
+    start()
+    import uvicorn
+    from django.db import connection
+    from uvicorn.supervisors import Multiprocess
+
+    config = uvicorn.Config(
+        "portal.asgi:application",
+        workers=workers,
+        # Addresses hold sign-in links and what people searched for.
+        access_log=False,
+        ws="none",
+        log_config=None,
+        server_header=False,
+        timeout_graceful_shutdown=GRACE_SECONDS,
+    )
+    config.load_app()
+    with _listen(host, port, config.backlog) as listener:
+        address = f"http://{url_host(host)}:{listener.getsockname()[1]}"
+        remember_address(address)
+        greeting = welcome(address)
+        connection.close()
+        if workers > 1:
+            supervisor = Multiprocess(config, [listener])
+            click.echo(greeting)
+            supervisor.run()
+            if any(worker.exitcode == uvicorn.config.STARTUP_FAILURE for worker in supervisor.processes):
+                raise click.ClickException("A worker failed to start.")
+            return
+        server = uvicorn.Server(config)
+        # uvicorn raises the signal again once it has stopped, which would turn a clean stop into a failure.
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, server.handle_exit)
+        click.echo(greeting)
+        server.run([listener])
+
+
+def _listen(host: str, port: int, backlog: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=backlog)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise click.ClickException(f"Port {port} is in use. Choose another with --port.") from None
+        raise click.ClickException(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
