@@ -6,7 +6,6 @@ import anyio
 from django.apps import apps
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
-from starlette.types import Receive, Scope, Send
 
 from portal.boot import set_up_django
 
@@ -34,7 +33,7 @@ class BoundedHandler(ASGIHandler):
 django_application = BoundedHandler()
 
 
-async def application(scope: Scope, receive: Receive, send: Send) -> None:
+async def application(scope: Any, receive: Any, send: Any) -> None:
     if scope["type"] == "lifespan":
         for phase in ("startup", "shutdown"):
             await receive()
@@ -44,4 +43,4 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
     elif scope["path"] in ("/mcp", "/mcp/"):
         await mcp_application(scope, receive, send)
     else:
-        await django_application(dict(scope), receive, send)
+        await django_application(scope, receive, send)

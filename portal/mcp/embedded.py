@@ -66,9 +66,14 @@ class Embedded:
     def _boot(self) -> None:
         with self._booting:
             if not self._booted:
-                from portal.boot import boot
+                from django.db import connection
 
-                boot()
+                from portal.boot import boot, set_up_django
+
+                set_up_django()
+                # An agent's process must not migrate a shared database, on which `local_actor` refuses it.
+                if connection.vendor == "sqlite":
+                    boot()
                 self._booted = True
 
     def _call(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:

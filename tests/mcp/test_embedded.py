@@ -1,4 +1,5 @@
 import json
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -72,6 +73,15 @@ def test_a_store_that_cannot_be_opened_is_a_tool_error_that_names_the_cause(tmp_
             answer_of(answers[id])
 
 
+def test_a_shared_database_is_refused_before_it_is_touched(tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"postgres://teamlore@127.0.0.1:{closed.getsockname()[1]}/teamlore"
+        answers, _ = pipe([STORE], environment(tmp_path, DATABASE_URL=url))
+    with pytest.raises(ToolError, match=r"shared database.*TEAMLORE_TOKEN"):
+        answer_of(answers["store"])
+
+
 def test_an_unknown_toolset_stops_the_start_with_the_known_ones(tmp_path):
     command = [TEAMLORE, "mcp", "--tools", "nope"]
     done = subprocess.run(command, env=environment(tmp_path), input="", capture_output=True, text=True)
@@ -137,8 +147,9 @@ def test_eight_processes_that_start_together_on_an_empty_home_lose_nothing(tmp_p
         assert list(threads.map(agent, range(8))) == [0] * 8
 
     script = (
+        "from portal.boot import set_up_django; set_up_django();"
         "from accounts.models import Team, User; from patterns.models import Pattern, Project, Vote;"
         "print(*(model.objects.count() for model in (Team, User, Project, Pattern, Vote)))"
     )
-    counts = subprocess.check_output([TEAMLORE, "manage", "shell", "-v0", "-c", script], env=env, text=True)
+    counts = subprocess.check_output([sys.executable, "-c", script], env=env, text=True)
     assert counts.split() == ["1", "1", "1", "401", "408"]
