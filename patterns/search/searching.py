@@ -46,8 +46,7 @@ def search_patterns(
 ) -> Found:
     """The best matches for an agent, or with no query the most trusted patterns."""
     check_length("query", query, limits.QUERY)
-    if not 0 <= floor <= 1:
-        raise Invalid("min_confidence must be between 0 and 1.")
+    _check_floor(floor)
     capped, limit = limit > limits.RESULTS, _checked_limit(limit)
     patterns, now = filtered(actor, filters or Filters()), timezone.now()
     if query.strip():
@@ -62,20 +61,35 @@ def search_patterns(
 
 
 def list_patterns(
-    actor: Actor, query: str = "", filters: Filters | None = None, *, limit: int = 50, offset: int = 0
+    actor: Actor,
+    query: str = "",
+    filters: Filters | None = None,
+    *,
+    limit: int = 50,
+    offset: int = 0,
+    floor: float = 0.0,
 ) -> Listing:
     """One page of the matches, of which the best 500 are listed, or of all patterns by stored confidence."""
     check_length("query", query, limits.QUERY)
+    _check_floor(floor)
     if not 0 <= offset < 2**31:
         raise Invalid("offset must be between 0 and 2,147,483,647.")
     page = slice(offset, offset + _checked_limit(limit))
     patterns = filtered(actor, filters or Filters())
     if query.strip():
-        matches, _ = _ranked(actor, patterns, query, MOST_LISTED, 0.0, timezone.now())
+        matches, _ = _ranked(actor, patterns, query, MOST_LISTED, floor, timezone.now())
         ids = [match.id for match in with_literals_inside(matches, limit)[:MOST_LISTED]]
         return Listing(in_given_order(actor, ids[page]), len(ids))
+    if floor:
+        scored = patterns.alias(exact=exact_confidence(actor.team, timezone.now()))
+        patterns = scored.filter(exact__gte=floor - HALF_A_STEP)
     ids = list(patterns.order_by("-confidence", "uid").values_list("pk", flat=True)[page])
     return Listing(in_given_order(actor, ids), patterns.count())
+
+
+def _check_floor(floor: float) -> None:
+    if not 0 <= floor <= 1:
+        raise Invalid("min_confidence must be between 0 and 1.")
 
 
 def _checked_limit(limit: int) -> int:

@@ -1,0 +1,48 @@
+"""What the routes accept."""
+
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from patterns import limits
+from patterns.arguments import Arguments, TextArguments, as_list
+from patterns.queries.filters import SCOPES, STATES
+
+PROJECT = "A name or a git remote. Default: the Teamlore-Project header."
+
+
+class Paging(Arguments):
+    limit: int = Field(50, description=f"At most {limits.RESULTS} are returned.")
+    offset: int = 0
+
+
+class Search(Paging):
+    query: str = Field("", description="Plain words, identifiers or error text.")
+    q: str = Field("", description="Short for query.")
+    project: str = Field("", description=PROJECT)
+    scope: str = Field("", description=f"One of {', '.join(SCOPES)}. Default: the project and global.")
+    domain: str = ""
+    tags: list[str] = Field([], description="Any of these. Repeat the parameter, or use commas.")
+    status: str = Field("", description=f"One of {', '.join(STATES)}. Default: live.")
+    person: str = Field("", description="The email of the person who stored it.")
+    min_confidence: float = Field(0, description="From 0 to 1.")
+
+    @field_validator("tags", mode="before")
+    @classmethod
+    def split_each(cls, values: list[str]) -> list[Any]:
+        return [tag for value in values for tag in as_list(value)]
+
+
+class NewPattern(TextArguments):
+    scope: str = Field("", description="project or global.")
+    project: str = Field("", description=PROJECT)
+    contributor: str = Field("", description="A label. The token's holder is recorded either way.")
+
+
+class Confirmation(Arguments):
+    note: str = Field("", description="What you observed.")
+    revision: int | None = Field(None, description="The revision that you read. Refused if it has changed.")
+
+
+class Correction(Confirmation):
+    replacement: str = Field("", description="The whole corrected content.")

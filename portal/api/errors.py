@@ -1,0 +1,115 @@
+"""The one format in which anything under /api/ fails."""
+
+import json
+from collections.abc import Callable
+from typing import NamedTuple, TypedDict
+
+from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
+from django.db import DatabaseError, InterfaceError
+from django.http import Http404, HttpRequest, HttpResponse
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+
+from accounts.errors import RateLimited, Refusal
+from patterns.arguments import explain
+from portal.client.jsonrpc import TOO_LARGE
+from portal.mcp.calls import log_failure
+
+JSON = "application/json"
+
+
+class Problem(TypedDict):
+    code: str
+    message: str
+
+
+class Error(TypedDict):
+    error: Problem
+
+
+class Failure(NamedTuple):
+    status: int
+    code: str
+    message: str
+
+
+ERRORS = {frozenset({400, 401, 403, 404, 409, 413, 422, 429, 500, 503}): Error}
+
+NO_TOKEN = "Send the header `Authorization: Bearer TOKEN`. Create a token with `teamlore token create`."
+NO_ROUTE = Failure(404, "not_found", "There is no such route. /api/v1/docs lists them.")
+BUG = Failure(500, "internal", "The portal failed unexpectedly. Its log has more.")
+
+
+def answer_error(request: HttpRequest, error: Exception) -> HttpResponse:
+    failure = _translate(error)
+    if failure.status >= 500:
+        log_failure(f"{request.method} {getattr(request.resolver_match, 'route', '')}", error)
+    response = _fill(HttpResponse(), failure)
+    if failure.status == 401:
+        response["WWW-Authenticate"] = 'Bearer realm="Teamlore"'
+    if isinstance(error, RateLimited):
+        response["Retry-After"] = error.retry_after
+    return response
+
+
+def error_format(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """Middleware for what Django refuses before any route runs."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = respond(request)
+        failed = response.status_code >= 400 and request.path.startswith("/api/")
+        if failed and response.get("Content-Type") != JSON:
+            _fill(response, _before_routes(response))
+        return response
+
+    return middleware
+
+
+def _translate(error: Exception) -> Failure:
+    match error:
+        case Refusal():
+            return Failure(error.status, error.code, str(error))
+        case ValidationError():
+            # Ninja puts the part of the request, and for a body the view's parameter, before a field's name.
+            named = [
+                each | {"loc": each["loc"][2 if each["loc"][0] == "body" else 1 :]} for each in error.errors
+            ]
+            return Failure(422, "invalid", explain(named))
+        case AuthenticationError():
+            return Failure(401, "unauthenticated", NO_TOKEN)
+        case HttpError(__cause__=RecursionError()):
+            return Failure(400, "bad_request", "The body's JSON is nested too deeply.")
+        case HttpError(__cause__=json.JSONDecodeError() as cause):
+            return Failure(400, "bad_request", f"The body is not valid JSON: {cause}.")
+        case HttpError(__cause__=ValueError()):
+            return Failure(400, "bad_request", "The body is not valid JSON in UTF-8.")
+        case RequestDataTooBig():
+            return Failure(413, "too_large", TOO_LARGE)
+        case SuspiciousOperation():
+            return Failure(400, "bad_request", str(error))
+        case Http404():
+            return NO_ROUTE
+        case DatabaseError() | InterfaceError():
+            return Failure(503, "unavailable", "The portal cannot use its database. Its log has more.")
+    return BUG
+
+
+def _before_routes(response: HttpResponse) -> Failure:
+    match response.status_code:
+        case 400:
+            text = "The request is malformed, or its host name is not the one in TEAMLORE_PUBLIC_URL."
+            return Failure(400, "bad_request", text)
+        case 403:
+            # Routes need no CSRF token, so this was a write to the docs or the schema.
+            return Failure(404, "not_found", "There is no such route for this method.")
+        case 404:
+            return NO_ROUTE
+        case 405:
+            return Failure(405, "method_not_allowed", f"This route takes {response['Allow']}.")
+    return BUG
+
+
+def _fill(response: HttpResponse, failure: Failure) -> HttpResponse:
+    response.status_code = failure.status
+    response.content = json.dumps(Error(error=Problem(code=failure.code, message=failure.message)))
+    response["Content-Type"], response["Content-Length"] = JSON, len(response.content)
+    return response

@@ -1,0 +1,69 @@
+from ninja import Query, Router, Status
+
+from patterns import wire
+from patterns.queries import patterns
+from patterns.queries.filters import Filters
+from patterns.search import searching
+from patterns.services import forgetting, storing, voting
+from portal.api import shapes
+from portal.api.arguments import Confirmation, Correction, NewPattern, Search
+from portal.api.calls import Call, project_of
+from portal.api.errors import ERRORS
+from portal.api.paging import page
+
+router = Router()
+
+
+@router.get("", response={200: shapes.PatternPage, **ERRORS})
+def list_patterns(request: Call, given: Query[Search]) -> wire.Json:
+    """The best matches first or, with no query, the most trusted. Items are brief: they have no details."""
+    project = project_of(request, given.project)
+    listing = searching.list_patterns(
+        request.auth,
+        given.query or given.q,
+        Filters(project, given.scope, given.domain, given.tags, given.status, given.person),
+        limit=given.limit,
+        offset=given.offset,
+        floor=given.min_confidence,
+    )
+    return page([wire.pattern(each, brief=True) for each in listing.patterns], listing.count, given)
+
+
+@router.post("", response={201: shapes.Stored, 200: shapes.Stored, **ERRORS})
+def store_pattern(request: Call, given: NewPattern) -> Status:
+    """Add a pattern (201), or return the one that already says exactly this (200)."""
+    project = project_of(request, given.project)
+    outcome = storing.store_pattern(
+        request.auth, given.text(), scope=given.scope, project=project, contributor=given.contributor
+    )
+    return Status(201 if outcome.created else 200, wire.stored(outcome))
+
+
+@router.get("{id}", response={200: shapes.PatternWithEvidence, **ERRORS})
+def get_pattern(request: Call, id: str) -> wire.Json:
+    """A pattern in full, with the evidence behind its score. The id's first 8 characters are enough."""
+    return wire.pattern_with_evidence(request.auth, patterns.get_pattern(request.auth, id))
+
+
+@router.post("{id}/confirm", response={200: shapes.Changed, **ERRORS})
+def confirm_pattern(request: Call, id: str, given: Confirmation | None = None) -> wire.Json:
+    """Record that the pattern held true."""
+    given = given or Confirmation.read({})
+    return wire.confirmed(voting.confirm_pattern(request.auth, id, note=given.note, revision=given.revision))
+
+
+@router.post("{id}/correct", response={200: shapes.Changed, **ERRORS})
+def correct_pattern(request: Call, id: str, given: Correction | None = None) -> wire.Json:
+    """Record that the pattern proved wrong. A replacement for a vouched pattern waits for a moderator."""
+    given = given or Correction.read({})
+    return wire.corrected(
+        voting.correct_pattern(
+            request.auth, id, replacement=given.replacement, note=given.note, revision=given.revision
+        )
+    )
+
+
+@router.delete("{id}", response={200: shapes.Forgotten, **ERRORS})
+def forget_pattern(request: Call, id: str) -> wire.Json:
+    """Take a pattern out of every read. It can be restored for 30 days."""
+    return wire.forgotten(forgetting.forget_pattern(request.auth, id))

@@ -1,0 +1,26 @@
+"""The REST API: its routers, behind one token check and one error format."""
+
+from django.http import Http404
+from ninja import NinjaAPI, Swagger
+from ninja.errors import HttpError, ValidationError
+
+from portal.api import patterns
+from portal.api.calls import BearerToken
+from portal.api.errors import answer_error
+
+api = NinjaAPI(
+    title="Teamlore",
+    version="1",
+    description=(
+        "Create a token with `teamlore token create`, and enter it under Authorize. Every call may also "
+        "send `Teamlore-Project` (a percent-encoded name or git remote) and `Teamlore-Session`."
+    ),
+    urls_namespace="api",
+    auth=BearerToken(),
+    # Swagger UI would otherwise send the schema's address to a validator on the internet.
+    docs=Swagger({"validatorUrl": None}),
+)
+api.add_router("patterns", patterns.router, tags=["patterns"])
+
+for kind in (Exception, Http404, HttpError, ValidationError):
+    api.add_exception_handler(kind, answer_error)  # type: ignore[arg-type]
