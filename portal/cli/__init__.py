@@ -13,6 +13,7 @@ COMMANDS = {
     "mcp": "mcp",
     "user": "user",
     "token": "token",
+    "import": "importing",
     "jobs": "jobs",
     "manage": "manage",
 }
