@@ -1,8 +1,11 @@
+import warnings
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from django.utils.csp import CSP
+
 from patterns import limits
-from portal import environment
+from portal import admin_theme, environment
 from portal.home import home_folder, stored_secret_key
 
 HOME = home_folder()
@@ -30,21 +33,26 @@ INSTALLED_APPS = [
     "portal",
     "accounts",
     "patterns",
-    "unfold",
-    "django.contrib.admin",
+    # Neither discovers admins: libraries register ones that know nothing of teams. See portal/admin.py.
+    "unfold.apps.BasicAppConfig",
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "ninja",
     "allauth",
     "allauth.account",
 ]
 
 MIDDLEWARE = [
+    "portal.health.probes",
+    "portal.api.errors.error_format",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -52,7 +60,16 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "accounts.views.errors.RefusalMiddleware",
 ]
+
+SECURE_CSP = {
+    "default-src": [CSP.SELF],
+    "form-action": [CSP.SELF],
+    "base-uri": [CSP.NONE],
+    "object-src": [CSP.NONE],
+    "frame-ancestors": [CSP.NONE],
+}
 
 ROOT_URLCONF = "portal.urls"
 
@@ -75,8 +92,25 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 # Served straight from the installed apps, so that no collectstatic step precedes a start.
 WHITENOISE_USE_FINDERS = True
+# WhiteNoise reads files synchronously, and Django would say so on the console at the first page view.
+warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 
 AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
+LOGIN_REDIRECT_URL = "home"
+ACCOUNT_ADAPTER = "accounts.adapters.AccountAdapter"
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
+ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SESSION_REMEMBER = True
+
+UNFOLD = admin_theme.UNFOLD
 
 TIME_ZONE = "UTC"
 USE_I18N = False

@@ -1,0 +1,20 @@
+"""How refusals and failures look to a person."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+
+from accounts.errors import Refusal
+
+HEADINGS = {403: "You cannot do that", 404: "Not found", 409: "This has changed", 429: "Too many attempts"}
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    """Turn a service's refusal into a page, unless the view showed it beside a form."""
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if not isinstance(exception, Refusal):
+            return None
+        heading = HEADINGS.get(exception.status, "That did not work")
+        context = {"status": exception.status, "heading": heading, "reason": str(exception)}
+        return render(request, "refused.html", context, status=exception.status)

@@ -1,0 +1,55 @@
+from typing import Any
+
+from django import forms
+from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget, UnfoldBooleanWidget
+
+from patterns.text import TEXT_FIELDS
+from patterns.views.fields import LineField, LinesField, RevisionField, TextField
+
+
+def _area(rows: int) -> forms.Widget:
+    widget = UnfoldAdminTextareaWidget({"rows": rows})
+    # Unfold's template loses a leading line break, which would look like an edit.
+    widget.template_name = forms.Textarea.template_name
+    return widget
+
+
+class PatternForm(forms.ModelForm):
+    """The text lives in the current revision, so no field of this form is a column of the pattern."""
+
+    seen = RevisionField()
+    title = LineField(widget=UnfoldAdminTextInputWidget)
+    content = TextField(widget=_area(8), help_text="Markdown.")
+    why = TextField(widget=_area(3))
+    impact = TextField(widget=_area(3))
+    details = TextField(widget=_area(5))
+    project_name = LineField(
+        label="Project", widget=UnfoldAdminTextInputWidget, help_text="Empty if it holds for the whole team."
+    )
+    domain = LineField(widget=UnfoldAdminTextInputWidget)
+    category = LineField(widget=UnfoldAdminTextInputWidget)
+    source = LineField(widget=UnfoldAdminTextInputWidget)
+    tags = LinesField(widget=_area(3), help_text="One a line.")
+    related_files = LinesField(widget=_area(3), help_text="One a line.")
+    wording_only = forms.BooleanField(
+        required=False,
+        widget=UnfoldBooleanWidget,
+        help_text="The meaning is unchanged, so the votes are kept. Otherwise the new text starts at 0.500.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        revision, project = self.instance.revision, self.instance.project
+        self.initial.update(revision.text.as_dict(), seen=revision.number, project_name=str(project or ""))
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.changed_data if name in TEXT_FIELDS}
+
+    @property
+    def move(self) -> dict[str, str]:
+        """The new scope and project, if they were changed."""
+        if "project_name" not in self.changed_data:
+            return {}
+        name = self.cleaned_data["project_name"].strip()
+        return {"scope": "project" if name else "global", "project": name}

@@ -1,0 +1,47 @@
+"""The frame around every page: the sidebar and its icons."""
+
+from typing import Any, NamedTuple
+
+from django import template
+from django.templatetags.static import static
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from accounts.models import Role
+from accounts.views.acting import actors_of
+
+register = template.Library()
+
+
+class Entry(NamedTuple):
+    label: str
+    route: str
+    icon: str
+    least_role: Role = Role.VIEWER
+
+
+NAVIGATION = [
+    Entry("Patterns", "patterns", "patterns"),
+    Entry("Admin", "admin:index", "shield", Role.MODERATOR),
+]
+
+
+@register.inclusion_tag("parts/sidebar.html", takes_context=True)
+def sidebar(context: template.RequestContext) -> dict[str, Any]:
+    request = context.request
+    actors = actors_of(request)
+    allowed = [entry for entry in NAVIGATION if actors and actors[0].role.rank >= entry.least_role.rank]
+    links = {reverse(entry.route): entry for entry in allowed}
+    return {
+        "user": request.user,
+        "actors": actors,
+        "links": links,
+        "current": max((url for url in links if request.path.startswith(url)), key=len, default=""),
+    }
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    sprite = static("teamlore/icons.svg")
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', sprite, name)

@@ -1,0 +1,48 @@
+"""Form fields that hand the services what an agent would have sent. Limits and checks are the services'."""
+
+from typing import Any
+
+from django import forms
+from django.utils.text import normalize_newlines
+
+
+class TextField(forms.Field):
+    """Text as it was typed. Browsers send every line break as CRLF, which would count as two characters."""
+
+    widget: Any = forms.Textarea
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, **options)
+
+    def to_python(self, value: Any) -> Any:
+        return normalize_newlines(value or "")
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return self.to_python(self.prepare_value(initial)) != self.to_python(data)
+
+
+class LineField(TextField):
+    widget = forms.TextInput
+
+    def prepare_value(self, value: Any) -> str:
+        # A one-line input drops line breaks, which must not look like an edit.
+        return normalize_newlines(value or "").replace("\n", " ")
+
+
+class LinesField(TextField):
+    """A list, one entry a line, since tags and paths may hold commas."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def to_python(self, value: Any) -> list[str]:
+        return [line for line in super().to_python(value).split("\n") if line.strip()]
+
+
+class RevisionField(forms.IntegerField):
+    """The revision that the person had before them."""
+
+    widget = forms.HiddenInput
+
+    def __init__(self) -> None:
+        super().__init__(min_value=1)

@@ -1,0 +1,53 @@
+"""The admin site. It opens for moderators and owners, and holds only what is registered here."""
+
+from typing import Any
+
+from allauth.account import views as allauth
+from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.csp import CSP
+from django.views.decorators.csp import csp_override
+from unfold.sites import UnfoldAdminSite
+
+from accounts.errors import Forbidden
+from patterns.admin.patterns import PatternAdmin
+from patterns.models import Pattern
+
+# Unfold's Alpine.js evaluates attributes, and its theme is an inline style. Inline scripts stay forbidden.
+POLICY: dict[str, Any] = {
+    **settings.SECURE_CSP,
+    "script-src": [CSP.SELF, CSP.UNSAFE_EVAL],
+    "style-src": [CSP.SELF, CSP.UNSAFE_INLINE],
+    "img-src": [CSP.SELF, "data:"],
+}
+
+
+class ModeratorSite(UnfoldAdminSite):
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
+        return csp_override(POLICY)(super().admin_view(view, cacheable))
+
+    def get_urls(self) -> list[Any]:
+        # Django's "view on site" shortcut looks up any row of any team.
+        return [url for url in super().get_urls() if getattr(url, "name", "") != "view_on_site"]
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return redirect("admin:patterns_pattern_changelist")
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        if not request.user.is_authenticated:
+            return redirect_to_login(request.GET.get("next", "/admin/"))
+        if not self.has_permission(request):
+            raise Forbidden("The admin is for a team's moderators and owners.")
+        return redirect("admin:index")
+
+    def logout(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return allauth.logout(request)
+
+    def password_change(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return redirect("account_change_password")
+
+
+site = ModeratorSite()
+site.register(Pattern, PatternAdmin)

@@ -1,0 +1,37 @@
+"""Unfold's settings: the portal's name and colours, and the admin's navigation."""
+
+from django.urls import reverse_lazy
+
+STATIC = "/static/teamlore"
+SHADES = (50, 100, 200, 300, 400, 500, 600, 700, 800, 900, 950)
+GREYS = "#f7f8f9 #eff1f3 #dfe2e6 #c9ced5 #9aa3ae #626b77 #4b535e #363c45 #23282f #14171b #0e1013"
+TEALS = "#effaf8 #d5f2ed #aae4db #75d1c4 #4cc4b4 #17998a #0b7569 #095f56 #0a4c45 #0a3d38 #052421"
+PATTERNS = "/admin/patterns/pattern/"
+
+UNFOLD = {
+    "SITE_TITLE": "Teamlore",
+    "SITE_HEADER": "Teamlore",
+    "SITE_SUBHEADER": "Admin",
+    "SITE_ICON": f"{STATIC}/logo.svg",
+    "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": f"{STATIC}/logo.svg"}],
+    "STYLES": [f"{STATIC}/css/admin.css"],
+    "COLORS": {
+        "base": dict(zip(map(str, SHADES), GREYS.split(), strict=True)),
+        "primary": dict(zip(map(str, SHADES), TEALS.split(), strict=True)),
+    },
+    "SIDEBAR": {
+        "navigation": [
+            {
+                "items": [
+                    {"title": "Patterns", "icon": "layers", "link": PATTERNS},
+                    {
+                        "title": "Back to the portal",
+                        "icon": "arrow_back",
+                        "link": reverse_lazy("home"),
+                        "active": False,
+                    },
+                ]
+            }
+        ]
+    },
+}

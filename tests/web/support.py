@@ -1,0 +1,30 @@
+"""Shorthands for using the pages as a browser would."""
+
+from html import unescape
+
+from django.test import Client
+from django.utils.html import strip_tags
+
+ADMIN = "/admin/patterns/pattern/"
+
+
+def browser_of(person):
+    client = Client()
+    client.force_login(person.user)
+    return client
+
+
+def url_of(pattern, action=""):
+    return f"/patterns/{pattern.uid}/{action and action + '/'}"
+
+
+def words_of(response):
+    """What a person reads on the page."""
+    return " ".join(unescape(strip_tags(response.text)).split())
+
+
+def admin_form(client, pattern, **changes):
+    """What a browser posts from the change page, after these changes."""
+    form = client.get(f"{ADMIN}{pattern.pk}/change/").context["adminform"].form
+    values = {field.name: field.value() for field in form if field.name != "wording_only"} | changes
+    return {name: str(value).replace("\r\n", "\n").replace("\n", "\r\n") for name, value in values.items()}
