@@ -124,6 +124,12 @@ class TeamAdmin(ModelAdmin):
         assert self.save_through_service
         for notice in self.save_through_service(self.actor_for(request, obj), obj, form):
             messages.warning(request, notice)
+            vars(request)["has_notices"] = True
+
+    def message_user(self, request: HttpRequest, *args: Any, **kwargs: Any) -> None:
+        # "Changed successfully" would contradict a notice that nothing changed, or that the edit must wait.
+        if "has_notices" not in vars(request):
+            super().message_user(request, *args, **kwargs)
 
     def save_related(self, *args: Any, **kwargs: Any) -> None:
         """Inlines would save behind the services' back."""

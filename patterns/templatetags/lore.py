@@ -1,4 +1,4 @@
-"""Filters for showing patterns. Every piece of people's text goes through `markdown`, `excerpt` or `reveal`."""
+"""Filters for showing patterns. All of people's text goes through `markdown`, `excerpt` or `reveal`."""
 
 from datetime import datetime
 
