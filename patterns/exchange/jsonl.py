@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic_core import PydanticCustomError
 
 from accounts.errors import Invalid
 from patterns.arguments import TextArguments
@@ -25,13 +26,13 @@ def _from_iso(value: Any) -> Any:
     try:
         return datetime.fromisoformat(value.strip()) if isinstance(value, str) else value
     except ValueError:
-        raise ValueError("write it as 2026-01-31 or 2026-01-31T09:30:00Z") from None
+        raise PydanticCustomError("date", "write it as 2026-01-31 or 2026-01-31T09:30:00Z") from None
 
 
 def _with_zone(moment: datetime) -> datetime:
     moment = moment.replace(tzinfo=moment.tzinfo or UTC)
     if moment < EARLIEST:
-        raise ValueError(f"it lies before {EARLIEST.year}")
+        raise PydanticCustomError("date", "it lies before {year}", {"year": EARLIEST.year})
     return moment
 
 

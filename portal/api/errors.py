@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
 from django.db import DatabaseError, InterfaceError
@@ -69,11 +69,7 @@ def _translate(error: Exception) -> Failure:
         case Refusal():
             return Failure(error.status, error.code, str(error))
         case ValidationError():
-            # Ninja puts the part of the request, and for a body the view's parameter, before a field's name.
-            named = [
-                each | {"loc": each["loc"][2 if each["loc"][0] == "body" else 1 :]} for each in error.errors
-            ]
-            return Failure(422, "invalid", explain(named))
+            return Failure(422, "invalid", explain([_by_field(each) for each in error.errors]))
         case AuthenticationError():
             return Failure(401, "unauthenticated", NO_TOKEN)
         case HttpError(__cause__=RecursionError()):
@@ -91,6 +87,12 @@ def _translate(error: Exception) -> Failure:
         case DatabaseError() | InterfaceError():
             return Failure(503, "unavailable", "The portal cannot use its database. Its log has more.")
     return BUG
+
+
+def _by_field(problem: dict[str, Any]) -> dict[str, Any]:
+    """Ninja puts the part of the request and the view's parameter, `given`, ahead of a field's name."""
+    part, *path = problem["loc"]
+    return problem | {"loc": (path[1:] if path[:1] == ["given"] else path) or [part]}
 
 
 def _before_routes(response: HttpResponse) -> Failure:

@@ -1,6 +1,9 @@
 """The REST API: its routers, behind one token check and one error format."""
 
+from django.conf import settings
 from django.http import Http404
+from django.utils.csp import CSP
+from django.views.decorators.csp import csp_override
 from ninja import NinjaAPI, Swagger
 from ninja.errors import HttpError, ValidationError
 
@@ -19,6 +22,8 @@ api = NinjaAPI(
     auth=BearerToken(),
     # Swagger UI would otherwise send the schema's address to a validator on the internet.
     docs=Swagger({"validatorUrl": None}),
+    # Its icons are data: addresses.
+    docs_decorator=csp_override({**settings.SECURE_CSP, "img-src": [CSP.SELF, "data:"]}),
 )
 api.add_router("patterns", patterns.router, tags=["patterns"])
 

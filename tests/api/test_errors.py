@@ -14,8 +14,8 @@ from tests.api.support import Api, api_of, refusal
         (b'{"content": "caf\xe9"}', 400, "UTF-8"),
         (b"[" * 200_000, 400, "nested too deeply"),
         (b" " * (limits.REQUEST + 1), 413, "limit of 8 MB"),
-        (b"", 422, "required"),
-        (b"[1]", 422, "input"),
+        (b"", 422, "body: Field required"),
+        (b"[1]", 422, "body:"),
         ({}, 422, "content: Field required"),
         ({"content": "x", "tags": [{}]}, 422, "tags.0"),
         ({"content": "x" * 20_001}, 422, "content has 20,001 characters; the limit is 20,000."),
@@ -34,7 +34,15 @@ def test_a_bad_body_is_refused_with_its_cause(author, body, status, words):
 
 @pytest.mark.parametrize(
     "parameter",
-    ["limit=many", "limit=-1", "offset=99999999999", "min_confidence=2", "min_confidence=nan", "query=%00"],
+    [
+        "limit=many",
+        "tags=[{}]",
+        "limit=-1",
+        "offset=99999999999",
+        "min_confidence=2",
+        "min_confidence=nan",
+        "query=%00",
+    ],
 )
 def test_a_bad_parameter_is_named(author, parameter):
     status, _, message = refusal(api_of(author).get(f"patterns?{parameter}"))
