@@ -6,6 +6,9 @@ import anyio
 from django.apps import apps
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse
 
 from portal.boot import set_up_django
 
@@ -13,6 +16,7 @@ if not apps.ready:
     set_up_django()
 
 from portal.mcp.mount import mcp_application
+from portal.requests import read_body, replay
 
 
 class BoundedHandler(ASGIHandler):
@@ -43,4 +47,18 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
     elif scope["path"] in ("/mcp", "/mcp/"):
         await mcp_application(scope, receive, send)
     else:
-        await django_application(scope, receive, send)
+        await _to_django(scope, receive, send)
+
+
+async def _to_django(scope: Any, receive: Any, send: Any) -> None:
+    """Django would spool a body of any size to disk before it looked at a token or a limit."""
+    try:
+        again: Any = replay(await read_body(Request(scope, receive)), receive)
+    except HTTPException as refusal:
+        await JSONResponse({"error": {"code": "too_large", "message": refusal.detail}}, 413)(
+            scope, receive, send
+        )
+    except ClientDisconnect:
+        pass
+    else:
+        await django_application(scope, again, send)

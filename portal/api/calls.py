@@ -1,12 +1,11 @@
 """Who a call comes from, and which project it is about."""
 
-from urllib.parse import unquote
-
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
 from accounts.actors import Actor
 from accounts.auth import actor_for_token
+from portal.requests import header_text
 
 
 class Call(HttpRequest):
@@ -23,6 +22,5 @@ class BearerToken(HttpBearer):
 
 
 def project_of(request: HttpRequest, argument: str) -> str:
-    # The header should be percent-encoded, but one typed after `curl -H` arrives as raw UTF-8.
-    header = unquote(request.headers.get("Teamlore-Project", "").encode("latin-1"))
-    return argument.strip() or header.strip() or request.GET.get("project", "")
+    header = header_text(request.headers.get("Teamlore-Project", ""))
+    return argument.strip() or header or request.GET.get("project", "")

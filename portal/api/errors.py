@@ -10,9 +10,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from accounts.errors import RateLimited, Refusal
+from accounts.failures import log_failure
 from patterns.arguments import explain
 from portal.client.jsonrpc import TOO_LARGE
-from portal.mcp.calls import log_failure
 
 JSON = "application/json"
 

@@ -10,9 +10,7 @@ from starlette.requests import Request
 from accounts.actors import Actor
 from accounts.auth import actor_for_token
 from accounts.errors import RateLimited, Refusal, Unauthenticated
-from patterns import limits
-from portal.client.jsonrpc import TOO_LARGE
-from portal.mcp.calls import log_failure
+from accounts.failures import log_failure
 from portal.mcp.executor import in_database_thread
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -41,18 +39,6 @@ async def authenticate(request: Request) -> Actor:
     except Exception as error:
         log_failure("Checking a token", error)
         raise HTTPException(503, "The portal cannot use its database or cache. Its log has more.") from None
-
-
-async def read_body(request: Request) -> bytes:
-    declared = request.headers.get("content-length", "")
-    if declared.isdecimal() and int(declared) > limits.REQUEST:
-        raise HTTPException(413, TOO_LARGE)
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > limits.REQUEST:
-            raise HTTPException(413, TOO_LARGE)
-    return bytes(body)
 
 
 def _bearer_token(request: Request) -> str:

@@ -1,17 +1,16 @@
 """MCP over HTTP, as an ASGI application."""
 
-from urllib.parse import unquote
-
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
 from patterns import limits
 from portal.client import jsonrpc
 from portal.mcp import gate, toolsets
 from portal.mcp.server import server_for
+from portal.requests import header_text, read_body, replay
 
 
 async def mcp_application(scope: Scope, receive: Receive, send: Send) -> None:
@@ -22,7 +21,7 @@ async def mcp_application(scope: Scope, receive: Receive, send: Send) -> None:
         if request.method != "POST":
             raise HTTPException(405, "This is an MCP endpoint. It takes POST only.", {"Allow": "POST"})
         toolset = toolsets.pick(request.query_params.get("tools", ""))
-        body = await gate.read_body(request)
+        body = await read_body(request)
         # The SDK would say no more than "Parse error", even of a pattern that holds half an emoji.
         jsonrpc.parse(body)
     except HTTPException as refusal:
@@ -40,24 +39,13 @@ async def mcp_application(scope: Scope, receive: Receive, send: Send) -> None:
             server, json_response=True, stateless=True, max_request_body_size=limits.REQUEST
         )
         async with manager.run():
-            await manager.handle_request(scope, _replay(body, receive), send)
+            await manager.handle_request(scope, replay(body, receive), send)
         return
     await response(scope, receive, send)
 
 
 def _project_of(request: Request) -> str:
-    # The header should be percent-encoded, but one typed into a client's settings arrives as raw UTF-8.
-    header = unquote(request.headers.get("teamlore-project", "").encode("latin-1")).strip()
-    return header or request.query_params.get("project", "")
-
-
-def _replay(body: bytes, receive: Receive) -> Receive:
-    unread: list[Message] = [{"type": "http.request", "body": body}]
-
-    async def replay() -> Message:
-        return unread.pop() if unread else await receive()
-
-    return replay
+    return header_text(request.headers.get("teamlore-project", "")) or request.query_params.get("project", "")
 
 
 def _refuse(status: int, text: str) -> Response:

@@ -105,3 +105,12 @@ def test_a_database_that_is_down_is_not_mistaken_for_a_bad_token(token, monkeypa
     refusal = refusal_of(send(token, LIST))
     assert refusal.startswith("503 ")
     assert "db.internal" not in refusal
+
+
+def test_an_endless_body_is_cut_off_at_any_path(transactional_db):
+    async def endless():
+        while True:
+            yield b"x" * 2**20
+
+    response = send("", endless(), path="/api/v1/patterns")
+    assert (response.status_code, response.json()["error"]["code"]) == (413, "too_large")
