@@ -5,9 +5,11 @@ from collections.abc import Callable
 from accounts.actors import Actor
 from accounts.errors import NotFound
 from accounts.models import Team
-from patterns.services import upkeep
+from patterns.services import embedding, upkeep
 
 JOBS: dict[str, Callable[[Actor], int]] = {
+    "embed": lambda actor: sum(embedding.embed_in_batches(actor, embedding.unembedded(actor))),
+    "drop-old-vectors": embedding.drop_other_models,
     "refresh-confidence": upkeep.refresh_confidence,
     "set-aside-unreviewed": upkeep.set_aside_unreviewed,
     "purge-forgotten": upkeep.purge_forgotten,

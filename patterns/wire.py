@@ -14,6 +14,7 @@ from patterns.text import clip
 
 Json = dict[str, Any]
 ASIDE = 300
+SIMILAR = "If a similar pattern says the same, confirm it and forget yours; if one disagrees, correct it."
 
 
 def timestamp(moment: datetime) -> str:
@@ -91,13 +92,29 @@ def vote(actor: Actor, cast: Vote) -> Json:
 
 
 def stored(outcome: Stored) -> Json:
-    return pattern(outcome.pattern) | _notice(outcome.notices)
+    if not outcome.similar:
+        return pattern(outcome.pattern) | _notice(outcome.notices)
+    similar = {"similar": [pointer(each) for each in outcome.similar]}
+    return pattern(outcome.pattern) | similar | _notice([*outcome.notices, SIMILAR])
+
+
+def pointer(other: Pattern) -> Json:
+    """Just enough of a pattern to decide whether to read it."""
+    content = clip(other.revision.content, ASIDE)
+    return {
+        "id": str(other.uid),
+        "content": content,
+        "confidence": other.score().value,
+        "status": other.state,
+    }
 
 
 def found(result: Found) -> Json:
     notices = []
     if result.capped:
         notices.append(f"limit is capped at {limits.RESULTS}.")
+    if result.keywords_only:
+        notices.append("The embedding model is not ready, so this search went by keywords alone.")
     if result.more:
         notices.append("More patterns match.")
     if result.faded:

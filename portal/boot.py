@@ -30,12 +30,15 @@ def boot() -> None:
 
     from accounts.models import Team
     from accounts.services.members import found_first_team
+    from patterns.search.pgvector import enable_pgvector
 
     with _boot_lock():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             logger.info("Migrating the database")
             call_command("migrate", verbosity=0, skip_checks=True)
+        if connection.vendor == "postgresql":
+            enable_pgvector()
         if not Team.objects.exists():
             found_first_team(name=git_config("user.name"), email=git_config("user.email"))
     connection.close()

@@ -1,6 +1,7 @@
 """Reads the TEAMLORE_* variables. A wrong value stops the boot with a message that names it."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -52,6 +53,19 @@ def origin(name: str) -> str:
     parts = urlsplit(value)
     if value and (not parts.hostname or parts.username or parts.path or parts.query):
         raise wrong(name, "a scheme and a host with no path, such as https://lore.example.com")
+    return value
+
+
+def model(name: str, default: str) -> str:
+    """Return a hub name, the absolute path of a folder, or "" for `none`."""
+    value = text(name, default)
+    if value.lower() == "none":
+        return ""
+    # Agents start us in any repository, whose own folders must not stand in for the default.
+    if value != default and (folder := Path(value).expanduser()).is_dir():
+        return str(folder.absolute())
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", value):
+        raise wrong(name, "an existing folder, a Hugging Face name such as owner/model, or none")
     return value
 
 

@@ -12,6 +12,7 @@ for name in [name for name in os.environ if name.startswith("TEAMLORE_")]:
 SCRATCH = tempfile.mkdtemp(prefix="teamlore-tests-")
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
 os.environ["HOME"] = os.environ["TEAMLORE_HOME"] = SCRATCH
+os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ["TEAMLORE_DATABASE_URL"] = os.environ.get("TEAMLORE_TEST_DATABASE_URL", "")
 
 from portal.settings import *  # noqa: E402, F403
@@ -24,3 +25,5 @@ if not os.environ.pop("TEAMLORE_DATABASE_URL"):
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Tests of search by meaning choose a model through the fixtures in tests/models.py.
+EMBEDDING_MODEL = ""

@@ -2,6 +2,7 @@
 
 from django.db import models
 
+from accounts.models import Team
 from patterns.models.patterns import Pattern
 
 
@@ -33,3 +34,20 @@ class SearchEntry(models.Model):
 
     def __str__(self) -> str:
         return f"Terms of pattern {self.pk}"
+
+
+class Embedding(models.Model):
+    """The meaning of one passage of a pattern, as one model read it."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="+", db_index=False)
+    pattern = models.ForeignKey(Pattern, models.CASCADE, related_name="embeddings")
+    model = models.CharField(max_length=60)
+    vector = models.BinaryField(
+        help_text="One signed byte a dimension; empty if the model cannot read the text."
+    )
+
+    class Meta:
+        indexes = [models.Index(fields=["team", "model", "id"], name="embedding_in_order")]
+
+    def __str__(self) -> str:
+        return f"Embedding of pattern {self.pattern_id}"

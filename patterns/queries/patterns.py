@@ -47,10 +47,12 @@ def with_text(patterns: QuerySet[Pattern]) -> QuerySet[Pattern]:
     return patterns.select_related("current__user", "project", "creator", "dispute__user", "replaced_by")
 
 
-def in_given_order(actor: Actor, ids: Sequence[int]) -> list[Pattern]:
+def in_given_order(actor: Actor, ids: Sequence[int], *, details: bool = False) -> list[Pattern]:
     """Load patterns by row ids that came from one of the actor's own querysets."""
     # A team filter here would tempt SQLite to walk the team's index instead of these few rows.
-    found = with_text(Pattern.objects.defer("current__details")).in_bulk(ids)
+    found = with_text(
+        Pattern.objects.all() if details else Pattern.objects.defer("current__details")
+    ).in_bulk(ids)
     for pattern in found.values():
         pattern.team = actor.team
     return [found[each] for each in ids if each in found]

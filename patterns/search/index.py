@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from patterns.models import Label, Pattern, SearchEntry
+from patterns.models import Embedding, Label, Pattern, SearchEntry
 from patterns.search.keywords import text_index
 from patterns.search.terms import analyse
 from patterns.text import DEFAULT_DOMAIN
@@ -23,8 +23,9 @@ def index_patterns(patterns: Sequence[Pattern]) -> None:
 
 
 def reindex_pattern(pattern: Pattern) -> None:
-    SearchEntry.objects.filter(pattern=pattern).delete()
-    Label.objects.filter(pattern=pattern).delete()
+    """The pattern has no vectors afterwards, since no model may run inside a transaction."""
+    for model in (SearchEntry, Label, Embedding):
+        model.objects.filter(pattern=pattern).delete()
     index_patterns([pattern])
 
 

@@ -1,6 +1,7 @@
 """The two text indexes. They only propose candidates; `bm25` scores them, alike on both databases."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from django.db import connection
@@ -24,6 +25,20 @@ def among(patterns: QuerySet[Pattern], column: str) -> tuple[str, tuple[Any, ...
     """An SQL condition that holds where the column has the id of one of these patterns."""
     sql, params = patterns.filter(pk=RawSQL(column, [])).values("pk").query.sql_with_params()
     return f"EXISTS ({sql})", params
+
+
+def in_ids(column: str, ids: Collection[int]) -> tuple[str, list[Any]]:
+    """One parameter for any number of ids, so that the statement stays the same and is prepared once."""
+    if connection.vendor == "sqlite":
+        return f"{column} IN (SELECT value FROM json_each(%s))", [json.dumps(list(ids))]
+    return f"{column} = ANY(%s::bigint[])", [list(ids)]
+
+
+def allowed_ids(patterns: QuerySet[Pattern], ids: Collection[int]) -> set[int]:
+    chosen, first = in_ids("chosen.id", ids)
+    allowed, second = among(patterns, "chosen.id")
+    sql = f"SELECT chosen.id FROM patterns_pattern chosen WHERE {chosen} AND {allowed}"
+    return {row[0] for row in rows(sql, [*first, *second])}
 
 
 def _narrowing(query: Query) -> list[str]:

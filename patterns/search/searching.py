@@ -15,6 +15,7 @@ from patterns.queries.filters import Filters, filtered
 from patterns.queries.patterns import in_given_order
 from patterns.queries.scores import exact_confidence
 from patterns.search.matching import Matcher
+from patterns.search.meaning import is_missing
 from patterns.search.ranking import Match, in_order, with_literals_inside
 
 DEFAULT_FLOOR = 0.1
@@ -33,6 +34,8 @@ class Found:
     faded: int = 0
     """How many more would have been in the running, but for the confidence floor."""
     capped: bool = False
+    keywords_only: bool = False
+    """The embedding model should have had a say, and was not there."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,8 @@ def search_patterns(
         trusted = scored.filter(exact__gte=floor - HALF_A_STEP).order_by("-exact", "uid")
         ids = list(trusted.values_list("pk", flat=True)[: limit + 1])
         faded = scored.filter(exact__lt=floor - HALF_A_STEP).count() if len(ids) <= limit else 0
-    return Found(in_given_order(actor, ids[:limit]), len(ids) > limit, faded, capped)
+    keywords_only = bool(query.strip()) and is_missing()
+    return Found(in_given_order(actor, ids[:limit]), len(ids) > limit, faded, capped, keywords_only)
 
 
 def list_patterns(

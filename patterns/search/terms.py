@@ -56,6 +56,11 @@ class Query:
     """The terms that a pattern must have for all of the query to match."""
 
     @property
+    def has_meaning(self) -> bool:
+        """False for signs and stop words alone, and for "C#", which a model cannot tell from "C++"."""
+        return any(len(word) > 1 and word[-1] not in "＋＃" for word in self.words)
+
+    @property
     def phrase(self) -> str:
         """What a pattern's terms contain if the query stands in it."""
         return f" {' '.join(self.tokens)} "

@@ -10,6 +10,7 @@ class Stored:
     pattern: Pattern
     created: bool
     notices: list[str] = field(default_factory=list)
+    similar: list[Pattern] = field(default_factory=list)
 
 
 @dataclass

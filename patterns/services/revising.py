@@ -12,6 +12,7 @@ from accounts.services.writing import record, writing
 from patterns.models import Pattern, Project, Proposal, Revision, Status
 from patterns.queries.patterns import get_pattern, get_proposal, get_revision
 from patterns.search.index import reindex_pattern
+from patterns.services.embedding import embed_after_commit
 from patterns.services.holding import reason_to_hold
 from patterns.services.outcomes import Changed
 from patterns.services.projects import destination
@@ -155,6 +156,7 @@ def make_current(pattern: Pattern, revision: Revision) -> None:
     pattern.current, pattern.project = revision, revision.project
     rescore(pattern)
     reindex_pattern(pattern)
+    embed_after_commit(pattern)
 
 
 def _require_changeable(pattern: Pattern) -> None:

@@ -11,6 +11,9 @@ from patterns.confidence import tally
 from patterns.models import Pattern, Project, Revision, Status
 from patterns.queries.patterns import visible, with_text
 from patterns.search.index import index_patterns
+from patterns.search.meaning import read_meaning
+from patterns.search.similar import similar_patterns
+from patterns.services.embedding import save_meanings
 from patterns.services.holding import CAPTURED, reason_to_hold
 from patterns.services.outcomes import Stored
 from patterns.services.projects import destination
@@ -36,6 +39,7 @@ def store_pattern(
     actor.require(Role.MEMBER, "store patterns")
     inspection = Inspection()
     text, contributor = inspection.text(text), inspection.label("contributor", contributor)
+    meaning = read_meaning(text)
     with writing(actor, Role.MEMBER, "store patterns"):
         place = destination(actor, scope, project)
         if existing := find_same(actor, text, place):
@@ -46,7 +50,9 @@ def store_pattern(
         pattern = new_pattern(actor, text, place, hold=hold)
         pattern.contributor, pattern.captured = contributor, captured
         save_new_patterns(actor, [pattern], "pattern.stored")
-    return Stored(pattern, True, [*inspection.notices, *_held_notice(pattern)])
+        save_meanings([(pattern, meaning)] if meaning else [])
+    similar = similar_patterns(actor, text, place, meaning, but=pattern)
+    return Stored(pattern, True, [*inspection.notices, *_held_notice(pattern)], similar)
 
 
 def new_pattern(actor: Actor, text: Text, project: Project | None, *, hold: str) -> Pattern:

@@ -66,7 +66,15 @@ class PatternWithEvidence(Pattern):
     evidence: Evidence
 
 
+class Pointer(TypedDict):
+    id: Id
+    content: str
+    confidence: Confidence
+    status: str
+
+
 class Stored(Pattern):
+    similar: NotRequired[list[Pointer]]
     notice: NotRequired[str]
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from portal.cli.operating import operator_of, team_option
+from portal.cli.operating import embed_with_progress, operator_of, team_option
 
 if TYPE_CHECKING:
     from patterns.services.importing import Report
@@ -41,6 +41,8 @@ def command(kind: str, source: BinaryIO, team: str, project: str, dry_run: bool)
     _print(report, operator.team.name)
     if dry_run:
         click.echo("This was a dry run: nothing was written.")
+    else:
+        embed_with_progress([operator])
     sys.exit(1 if report.refused else 0)
 
 

@@ -1,6 +1,6 @@
 import click
 
-from portal.cli.operating import start
+from portal.cli.operating import embed_with_progress, start
 
 
 @click.group("jobs")
@@ -13,7 +13,11 @@ def command() -> None:
 def run(name: str | None) -> None:
     """Run one job, or all of them, for every team."""
     start()
+    from accounts.actors import Actor
+    from accounts.models import Team
     from patterns.tasks import JOBS, run_job
 
+    if name in (None, "embed"):
+        embed_with_progress(map(Actor.operator, Team.objects.all()))
     for job in [name] if name else JOBS:
         click.echo(f"{job}: {run_job(job):,}")

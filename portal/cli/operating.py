@@ -1,10 +1,13 @@
 """What the commands that run beside the database share."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 import click
+
+from accounts.errors import Refusal
 
 if TYPE_CHECKING:
     from accounts.actors import Actor
@@ -45,6 +48,27 @@ def operator_of(team: str) -> "Actor":
     from accounts.queries import team_named
 
     return Actor.operator(team_named(team))
+
+
+def embed_with_progress(operators: Iterable["Actor"]) -> bool:
+    """Fetch the model and embed what it has not read. Returns whether the model could be had."""
+    from patterns.search.meaning import fetch_encoder
+    from patterns.services.embedding import embed_in_batches, unembedded
+
+    try:
+        fetch_encoder()
+    except Refusal as refusal:
+        click.echo(f"{refusal}\nSearch goes by keywords until `teamlore jobs run` gets the model.", err=True)
+        return False
+    for operator in operators:
+        ids = unembedded(operator)
+        hidden = not (ids and sys.stderr.isatty())
+        with click.progressbar(
+            length=len(ids), label="Embedding", show_pos=True, file=sys.stderr, hidden=hidden
+        ) as bar:
+            for done in embed_in_batches(operator, ids):
+                bar.update(done)
+    return True
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

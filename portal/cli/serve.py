@@ -27,6 +27,8 @@ def command(host: str, port: int, workers: int) -> None:
     from django.db import connection
     from uvicorn.supervisors import Multiprocess
 
+    from portal.warming import warm_in_background
+
     config = uvicorn.Config(
         "portal.asgi:application",
         workers=workers,
@@ -43,6 +45,7 @@ def command(host: str, port: int, workers: int) -> None:
         remember_address(address)
         greeting = welcome(address)
         connection.close()
+        warm_in_background()
         if workers > 1:
             supervisor = Multiprocess(config, [listener])
             click.echo(greeting)

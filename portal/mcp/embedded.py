@@ -74,6 +74,9 @@ class Embedded:
                 # An agent's process must not migrate a shared database, on which `local_actor` refuses it.
                 if connection.vendor == "sqlite":
                     boot()
+                    from portal.warming import warm_in_background
+
+                    warm_in_background()
                 self._booted = True
 
     def _call(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,33 @@
+"""The existing patterns that come closest to a text, which its author may want to confirm or dispute."""
+
+from django.db.models import Q
+from django.utils import timezone
+
+from accounts.actors import Actor
+from patterns import limits
+from patterns.models import Pattern, Project
+from patterns.queries.patterns import in_given_order, live
+from patterns.search import vectors
+from patterns.search.matching import Matcher
+from patterns.search.meaning import Meaning, encoder
+from patterns.text import Text
+
+SHOWN = 3
+CLOSE_IN_MEANING = 0.5
+MOST_OF_THE_WORDS = 0.5
+
+
+def similar_patterns(
+    actor: Actor, text: Text, project: Project | None, meaning: Meaning | None, *, but: Pattern | None = None
+) -> list[Pattern]:
+    """Among those that can reach the same agent: the project's and the global ones, or for a global text all."""
+    patterns = live(actor).filter(Q(project=project) | Q(project=None)) if project else live(actor)
+    if meaning and meaning.vectors and (model := encoder()):
+        near = vectors.nearest(actor.team, patterns, model, meaning.vectors[0], 3 * SHOWN)
+        scores, least = vectors.similarities(near, model, meaning.vectors[0]), CLOSE_IN_MEANING
+    else:
+        matcher = Matcher(actor.team, text.content[: limits.QUERY], timezone.now())
+        matcher.look(patterns, 3 * SHOWN)
+        scores, least = {pk: each.coverage for pk, each in matcher.candidates.items()}, MOST_OF_THE_WORDS
+    close = [pk for pk, score in scores.items() if score >= least and (but is None or pk != but.pk)]
+    return in_given_order(actor, sorted(close, key=lambda pk: (-scores[pk], pk))[:SHOWN])

@@ -1,0 +1,39 @@
+"""Nearness in meaning. A scan only proposes candidates; their similarity comes from the stored vectors."""
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from django.db.models import QuerySet
+
+from accounts.models import Team
+from patterns.models import Pattern
+from patterns.search import pgvector
+from patterns.search.keywords import in_ids, rows
+
+if TYPE_CHECKING:
+    from patterns.search.encoder import Encoder, Vector
+
+
+def nearest(
+    team: Team, patterns: QuerySet[Pattern], model: "Encoder", query: "Vector", count: int
+) -> list[int]:
+    """The owners of the `count` nearest passages, best first. A long pattern may come more than once."""
+    if pgvector.has_pgvector():
+        return pgvector.nearest(patterns, team.pk, model.key, query, count)
+    from patterns.search.scan import scan_of
+
+    return scan_of(team.pk, team.created_at, model.key, len(query)).nearest(patterns, query, count)
+
+
+def similarities(ids: Collection[int], model: "Encoder", query: "Vector") -> dict[int, float]:
+    """Each pattern's best passage. Patterns that this model has not read are left out."""
+    import numpy as np
+
+    chosen, params = in_ids("pattern_id", ids)
+    found = rows(f"SELECT pattern_id, model, vector FROM patterns_embedding WHERE {chosen}", params)
+    found = [(owner, vector) for owner, key, vector in found if vector and key == model.key]
+    matrix = np.frombuffer(b"".join(vector for _, vector in found), np.int8).reshape(-1, len(query))
+    best: dict[int, float] = {}
+    for (owner, _), similarity in zip(found, model.similarities(query, matrix).tolist(), strict=True):
+        best[owner] = max(similarity, best.get(owner, -1.0))
+    return best
