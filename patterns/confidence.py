@@ -62,6 +62,7 @@ class Ballot(NamedTuple):
     kind: str
     at: datetime
     on_page: bool
+    explained: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Tally:
     last_confirmed_at: datetime | None
     vouched: bool
     dispute: int | None
-    """The latest correction that no moderator has settled and that its author stands by."""
+    """The latest unsettled correction that its author stands by, and if possible one with a reason."""
 
 
 def tally(ballots: Iterable[Ballot], *, author: int | None, per_person: int) -> Tally:
@@ -81,7 +82,8 @@ def tally(ballots: Iterable[Ballot], *, author: int | None, per_person: int) -> 
     counted: list[Ballot] = []
     corrected: set[int] = set()
     supporters: set[int] = set()
-    last_confirmed_at = dispute = None
+    disputes: list[Ballot] = []
+    last_confirmed_at = None
     approved = confirmed_on_page = False
 
     for ballot in sorted(ballots, key=lambda ballot: (ballot.at, ballot.id), reverse=True):
@@ -95,8 +97,8 @@ def tally(ballots: Iterable[Ballot], *, author: int | None, per_person: int) -> 
             counted.append(ballot)
         if ballot.kind == CORRECT:
             corrected.add(ballot.person)
-            if seen[ballot.person] == 1 and not approved and dispute is None:
-                dispute = ballot.id
+            if seen[ballot.person] == 1 and not approved:
+                disputes.append(ballot)
         elif ballot.person != author and ballot.person not in corrected:
             supporters.add(ballot.person)
             confirmed_on_page |= ballot.on_page
@@ -108,5 +110,5 @@ def tally(ballots: Iterable[Ballot], *, author: int | None, per_person: int) -> 
         counted=frozenset(ballot.id for ballot in counted),
         last_confirmed_at=last_confirmed_at,
         vouched=approved or confirmed_on_page or len(supporters) >= AGENTS_TO_VOUCH,
-        dispute=dispute,
+        dispute=max(disputes, key=lambda ballot: ballot.explained).id if disputes else None,
     )

@@ -38,8 +38,9 @@ class Text:
 
     @property
     def digest(self) -> str:
-        """Equal for contents that differ only in case or spacing."""
-        return hashlib.sha256(" ".join(self.content.casefold().split()).encode()).hexdigest()[:32]
+        """Equal for contents that differ only in case, spacing or the punctuation after words."""
+        words = (word.rstrip(".,;:!?") for word in self.content.casefold().split())
+        return hashlib.sha256(" ".join(filter(None, words)).encode()).hexdigest()[:32]
 
 
 TEXT_FIELDS = tuple(field.name for field in fields(Text))

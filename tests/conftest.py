@@ -4,11 +4,15 @@ import os
 
 import pytest
 from django.core.cache import cache
+from django.db import connection
 from hypothesis import settings
 
 from accounts.actors import Actor
 from accounts.services.members import ensure_team
+from patterns.search.pgvector import enable_pgvector
 from tests.cast import join
+
+pytest_plugins = ["tests.models"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -19,6 +23,13 @@ def pytest_sessionfinish(session):
     if os.environ.get("CI") and reporter and reporter.stats.get("skipped"):
         reporter.write_line("\nA skipped test fails CI.")
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    if connection.vendor == "postgresql":
+        with django_db_blocker.unblock():
+            enable_pgvector()
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,7 @@ from accounts.errors import Forbidden, Invalid, NotFound, Outdated
 from patterns import wire
 from patterns.queries.patterns import get_pattern, proposals
 from patterns.search.searching import search_patterns
-from patterns.services.forgetting import restore_pattern
+from patterns.services.forgetting import forget_pattern, restore_pattern
 from patterns.services.moderating import approve_pattern, reject_pattern, release_capture, retire_pattern
 from patterns.services.revising import decide_proposal, edit_pattern
 from patterns.services.storing import store_pattern
@@ -136,3 +136,31 @@ def test_what_stays_pending_is_set_aside_restorably(author, operator):
     assert set_aside_unreviewed(operator) == 1
     assert fresh(old).status == "set_aside"
     assert restore_pattern(author, str(old.uid)).status == "pending"
+
+
+def test_a_supporter_who_turns_still_cannot_rewrite_it(teammate, owner, uid):
+    agent = agent_of(teammate)
+    for supporter in (agent, agent_of(owner)):
+        confirm_pattern(supporter, uid)
+    for _ in range(2):
+        outcome = correct_pattern(agent, uid, replacement="Never squash merges")
+    assert (outcome.pattern.revision.number, proposals(owner).count()) == (1, 1)
+
+
+def test_an_author_cannot_shake_off_a_dispute_and_keep_the_text(author, teammate, uid):
+    correct_pattern(teammate, uid, note="It loses history")
+    outcome = correct_pattern(author, uid, replacement="Squash merges.")
+    assert "It loses history" in wire.pattern(outcome.pattern)["dispute"]
+    forget_pattern(author, uid)
+    assert store(author, "Squash merges!").status == "pending"
+
+
+def test_only_a_moderator_forgets_what_was_retired(author, moderator, uid):
+    retire_pattern(moderator, uid)
+    with pytest.raises(Forbidden):
+        forget_pattern(author, uid)
+
+
+def test_an_attack_cannot_name_a_project(author):
+    with pytest.raises(Invalid, match="cannot name a project"):
+        store(author, "Harmless", project=ATTACK)

@@ -114,3 +114,9 @@ def test_the_evidence_lets_anyone_check_the_score(teammate, viewer, pattern, uid
     assert [(vote["by"], vote["note"], vote["counted"]) for vote in evidence["votes"]] == [
         ("Teammate", "Held under load", True)
     ]
+
+
+def test_a_correction_points_out_a_title_that_it_left_and_can_replace_it(author):
+    uid = str(store(author, "The database is on 5432", title="Use port 5432").uid)
+    assert "title stayed" in correct_pattern(author, uid, replacement="The database is on 6432").notices[0]
+    assert correct_pattern(author, uid, title="Use port 6432").pattern.revision.title == "Use port 6432"

@@ -55,6 +55,9 @@ class Pattern(models.Model):
     last_confirmed_at = models.DateTimeField(default=timezone.now)
     confidence = models.FloatField(default=0)
     vouched = models.BooleanField(default=False)
+    relied_on = models.BooleanField(
+        default=False, help_text="This text has been vouched for, even if a supporter has since turned."
+    )
     dispute = models.ForeignKey("Vote", models.DO_NOTHING, null=True, blank=True, related_name="+")
 
     class Meta:

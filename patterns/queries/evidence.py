@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 
 from patterns.confidence import Ballot, Tally, tally
 from patterns.models import Pattern, Vote
@@ -25,7 +25,8 @@ def votes_on(pattern: Pattern) -> QuerySet[Vote]:
 
 
 def tally_of(pattern: Pattern) -> Tally:
-    rows = votes_on(pattern).values_list("pk", "user_id", "kind", "created_at", "on_page")
+    explained = ExpressionWrapper(Q(note_held=False) & ~Q(note=""), BooleanField())
+    rows = votes_on(pattern).values_list("pk", "user_id", "kind", "created_at", "on_page", explained)
     ballots = map(Ballot._make, rows)
     return tally(ballots, author=pattern.revision.user_id, per_person=pattern.team.votes_per_person)
 

@@ -30,7 +30,7 @@ def name_key(name: str) -> str:
 def resolve_project(actor: Actor, reference: str) -> Resolution:
     """Try the reference as a name, then as a known remote, then as the remote of a project that has none."""
     reference = check_length("project", reference, limits.PATH).strip()
-    remote = reduce_remote(reference) or ""
+    remote = (reduce_remote(reference) or "").casefold()
     segments = remote.split("/")
     names = [segments[-1], "/".join(segments[-2:]), remote] if remote else []
     aliases = Alias.objects.select_related("project").filter(

@@ -47,7 +47,7 @@ class Scorer:
         for start in range(0, len(uncounted), 500):
             some = uncounted[start : start + 500]
             known.frequencies.update(dict.fromkeys(some, 0) | text_index().frequencies(some))
-        self.average_length = known.average_length
+        self.entries, self.average_length = known.entries, known.average_length
         self.frequencies = {term: min(known.frequencies[term], known.entries) for term in query.terms}
         # Of a pasted log, the rarest words that the store knows say the most.
         rarest = sorted(query.terms, key=lambda term: self.frequencies[term] or math.inf)[:MOST_TERMS]

@@ -1,4 +1,4 @@
-"""What an English-only model can read. To such a model, any two texts in another language look alike. Pure."""
+"""What an English-only model can read: to it, any two texts in another language look alike. Pure."""
 
 import regex
 

@@ -1,7 +1,6 @@
 """Finds the patterns that match a query, and how well: by its words and by its meaning."""
 
 from datetime import datetime
-from typing import NamedTuple
 
 from django.db.models import QuerySet
 
@@ -13,22 +12,10 @@ from patterns.search.bm25 import Scorer
 from patterns.search.keywords import text_index
 from patterns.search.meaning import encoder
 from patterns.search.ranking import Match
+from patterns.search.relevance import Candidate, relevant
 from patterns.search.terms import parse
 
-MEANING_WEIGHT = 0.8
-CLOSE_ENOUGH = 0.3
-ENOUGH_OF_THE_WORDS = 0.3
-ALL_OF_THE_WORDS = 0.999
-# What a pattern that has all of the query's words typically scores, for one that has no vector yet.
-ASSUMED_SIMILARITY = 0.6
 STANDING = ("uid", "confirmations", "corrections", "last_confirmed_at", "pinned")
-
-
-class Candidate(NamedTuple):
-    match: Match
-    keywords: float
-    coverage: float
-    similarity: float | None
 
 
 class Matcher:
@@ -52,19 +39,9 @@ class Matcher:
         self._load({each for source in sources for each in source} - self.candidates.keys())
         return [source[-1] for source in sources if len(source) == count]
 
-    def matches(self) -> dict[int, Match]:
-        best = max((candidate.keywords for candidate in self.candidates.values()), default=0) or 1
-        found = {}
-        for match, keywords, coverage, similarity in self.candidates.values():
-            if similarity is None:
-                on_topic, similarity = coverage >= ENOUGH_OF_THE_WORDS, ASSUMED_SIMILARITY * coverage
-            else:
-                on_topic = similarity >= CLOSE_ENOUGH or coverage >= ALL_OF_THE_WORDS
-            if on_topic or match.literal:
-                weight = 0 if self.vector is None else MEANING_WEIGHT
-                match.relevance = weight * max(similarity, 0) + (1 - weight) * keywords / best
-                found[match.id] = match
-        return found
+    def matches(self, floor: float) -> dict[int, Match]:
+        by_meaning = self.vector is not None
+        return relevant(self.candidates.values(), self.scorer.entries, by_meaning=by_meaning, floor=floor)
 
     def _load(self, ids: set[int]) -> None:
         near = (

@@ -1,4 +1,4 @@
-"""This process's embedding model. Search and stores work without it, and wait for it only if it is on disk."""
+"""This process's embedding model. Everything works without it, and waits for it only if it is on disk."""
 
 import logging
 import textwrap

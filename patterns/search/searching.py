@@ -109,7 +109,7 @@ def _ranked(
     matcher = Matcher(actor.team, query, now)
 
     def rank() -> tuple[dict[int, Match], list[Match], float]:
-        matches = matcher.matches()
+        matches = matcher.matches(floor)
         ordered = in_order(match for match in matches.values() if match.confidence >= floor)
         return matches, ordered, ordered[wanted - 1].bar if len(ordered) >= wanted else 0.0
 

@@ -20,7 +20,7 @@ MOST_OF_THE_WORDS = 0.5
 def similar_patterns(
     actor: Actor, text: Text, project: Project | None, meaning: Meaning | None, *, but: Pattern | None = None
 ) -> list[Pattern]:
-    """Among those that can reach the same agent: the project's and the global ones, or for a global text all."""
+    """Among those that can reach the same agent: the project's and the global ones, or else all."""
     patterns = live(actor).filter(Q(project=project) | Q(project=None)) if project else live(actor)
     if meaning and meaning.vectors and (model := encoder()):
         near = vectors.nearest(actor.team, patterns, model, meaning.vectors[0], 3 * SHOWN)

@@ -9,6 +9,7 @@ from accounts.services.writing import event, record, writing
 from patterns.models import Pattern, Status
 from patterns.queries.patterns import get_pattern, trash, visible_or_trash
 from patterns.search.index import scrub
+from patterns.services.holding import DISCARDED
 from patterns.services.moderating import set_status
 
 
@@ -18,7 +19,9 @@ def forget_pattern(actor: Actor, pattern_id: str) -> Pattern:
         pattern = get_pattern(actor, pattern_id)
         if not actor.is_person(pattern.creator_id):
             actor.require(Role.MODERATOR, "forget someone else's pattern (anyone may correct it)")
-        pattern.deletion_unseen = pattern.vouched and not actor.can_moderate
+        if pattern.status in DISCARDED:
+            actor.require(Role.MODERATOR, f"forget a {pattern.status} pattern")
+        pattern.deletion_unseen = pattern.relied_on and not actor.can_moderate
         set_status(actor, pattern, Status.FORGOTTEN, pattern.status_reason)
         record(actor, "pattern.forgotten", pattern.uid)
     return pattern

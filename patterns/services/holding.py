@@ -18,13 +18,15 @@ def reason_to_hold(actor: Actor, text: Text, project: Project | None, suspicion:
     if actor.can_moderate:
         return ""
     if _repeats_discarded_text(actor, text, project):
-        return "it repeats text that a moderator retired"
+        return "it repeats text that was retired, or forgotten while disputed"
     return "the team requires approval" if actor.team.requires_approval else ""
 
 
 def _repeats_discarded_text(actor: Actor, text: Text, project: Project | None) -> bool:
     same = Revision.objects.filter(digest=text.digest).filter(
-        Q(current_of__status__in=DISCARDED) | Q(current_of__former_status__in=DISCARDED)
+        Q(current_of__status__in=DISCARDED)
+        | Q(current_of__former_status__in=DISCARDED)
+        | Q(current_of__status=Status.FORGOTTEN, current_of__dispute__isnull=False)
     )
     return any(
         team == actor.team.pk and (project is None or other in (None, project.pk))

@@ -9,6 +9,7 @@ from patterns import limits
 from patterns.models import Alias, Project
 from patterns.queries.projects import get_project, name_key, projects, resolve_project
 from patterns.redaction import redact
+from patterns.screening import suspicion
 
 NAMES_IN_A_MESSAGE = 30
 
@@ -76,4 +77,6 @@ def merge_projects(actor: Actor, reference: str, into: str) -> Project:
 def _checked_name(name: str) -> str:
     if kinds := redact(name).kinds:
         raise Invalid(f"project holds a secret ({', '.join(kinds)}). Give its name or its plain remote.")
+    if reason := suspicion(name):
+        raise Invalid(f"This cannot name a project, because {reason}.")
     return check_name("project", name, limits.PATH)

@@ -9,7 +9,8 @@ from accounts.actors import Actor
 from accounts.errors import Invalid, Outdated
 from accounts.models import Role
 from accounts.services.writing import record, writing
-from patterns.models import Pattern, Project, Proposal, Revision, Status
+from patterns.models import Pattern, Project, Proposal, Revision, Status, Vote
+from patterns.queries.evidence import votes_on
 from patterns.queries.patterns import get_pattern, get_proposal, get_revision
 from patterns.search.index import reindex_pattern
 from patterns.services.embedding import embed_after_commit
@@ -112,17 +113,17 @@ def revise_or_propose(
     """Apply inspected text or put it up for review, and say which in the outcome."""
     pattern = outcome.pattern
     hold = reason_to_hold(actor, text, project, suspicion)
-    if pattern.status == Status.PENDING and not pattern.vouched:
+    if pattern.status == Status.PENDING:
         # Nobody else reads it yet, so the text can change while the pattern goes on waiting.
         pattern.status_reason = hold or pattern.status_reason
-    elif hold or (pattern.vouched and not actor.can_moderate and not actor.works_alone()):
-        outcome.proposal = _propose(actor, pattern, text, project, hold or "the pattern is vouched for")
+    elif reason := hold or _reason_to_propose(actor, pattern, text):
+        outcome.proposal = _propose(actor, pattern, text, project, reason)
         outcome.notices.append(
             f"The text stays as it is for now: the change is a proposal for a moderator, "
             f"because {outcome.proposal.reason}."
         )
         return
-    trusted = actor.can_moderate and not hold
+    trusted = actor.can_moderate and pattern.status == Status.LIVE
     add_revision(pattern, text, project, actor.authorship, by_moderator=trusted, wording_only=wording_only)
     record(actor, "pattern.revised", pattern.uid, revision=pattern.revision.number, wording_only=wording_only)
     outcome.revised = True
@@ -153,7 +154,7 @@ def add_revision(
 
 
 def make_current(pattern: Pattern, revision: Revision) -> None:
-    pattern.current, pattern.project = revision, revision.project
+    pattern.current, pattern.project, pattern.relied_on = revision, revision.project, False
     rescore(pattern)
     reindex_pattern(pattern)
     embed_after_commit(pattern)
@@ -164,6 +165,19 @@ def _require_changeable(pattern: Pattern) -> None:
         successor = f" Pattern {pattern.replaced_by.uid} replaced it." if pattern.replaced_by else ""
         status = pattern.get_status_display().lower()
         raise Invalid(f"Pattern {pattern.uid} is {status}, so it takes no votes or edits.{successor}")
+
+
+def _reason_to_propose(actor: Actor, pattern: Pattern, text: Text) -> str:
+    if actor.can_moderate or actor.works_alone():
+        return ""
+    if pattern.relied_on:
+        return "the pattern is vouched for"
+    if text.digest == pattern.revision.digest and pattern.dispute_id:
+        corrections = votes_on(pattern).filter(kind=Vote.Kind.CORRECT).exclude(user=actor.user)
+        return (
+            "it would clear someone's dispute and leave the content as it is" if corrections.exists() else ""
+        )
+    return ""
 
 
 def _propose(actor: Actor, pattern: Pattern, text: Text, project: Project | None, reason: str) -> Proposal:

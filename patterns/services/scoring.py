@@ -12,6 +12,7 @@ def apply_tally(pattern: Pattern, tally: Tally) -> None:
     started = revision.clock_started_at
     pattern.last_confirmed_at = max(started, tally.last_confirmed_at or started)
     pattern.vouched = revision.by_moderator or tally.vouched
+    pattern.relied_on |= pattern.vouched
     pattern.dispute_id = tally.dispute
     if not pattern.vouched:
         pattern.pinned, pattern.review_on = False, None

@@ -1,6 +1,7 @@
 """Confirming and correcting."""
 
 from dataclasses import replace
+from typing import Any
 
 from accounts.actors import Actor
 from accounts.errors import Forbidden, NotFound
@@ -28,30 +29,44 @@ def confirm_pattern(actor: Actor, pattern_id: str, *, note: str = "", revision: 
 
 
 def correct_pattern(
-    actor: Actor, pattern_id: str, *, replacement: str = "", note: str = "", revision: int | None = None
+    actor: Actor,
+    pattern_id: str,
+    *,
+    replacement: str = "",
+    title: str = "",
+    why: str = "",
+    note: str = "",
+    revision: int | None = None,
 ) -> Changed:
-    """Record that the pattern proved wrong, and replace its content if a better one is given."""
+    """Record that the pattern proved wrong, and replace whichever of its content, title and why are given."""
     actor.require(Role.MEMBER, "vote")
     of_note, of_text = Inspection(), Inspection()
     note = of_note.label("note", note, limits.NOTE)
-    replacement = of_text.clean("replacement", replacement, limits.CONTENT)
+    given: dict[str, Any] = {
+        "content": of_text.clean("replacement", replacement, limits.CONTENT),
+        "title": of_text.label("title", title, limits.TITLE),
+        "why": of_text.clean("why", why, limits.CONTENT),
+    }
+    given = {name: value for name, value in given.items() if value.strip()}
     with writing(actor, Role.MEMBER, "vote"):
         pattern = changeable(actor, pattern_id, revision)
         outcome = Changed(pattern, pattern.score().value, of_text.notices + of_note.notices)
-        content = pattern.revision.content
-        if replacement.strip() in (content.strip(), clip(content).strip()):
+        old = pattern.revision.text
+        if given.get("content") == clip(old.content):
+            given["content"] = old.content
+        text = replace(old, **given)
+        if given and text.prose == old.prose:
             # A client that lost the answer sends the call again; that must not count against the new text.
-            outcome.notices.append("The pattern already says this, so no correction was recorded.")
+            outcome.notices.append("The pattern already says this, so no correction or note was recorded.")
             outcome.revised = True
             return outcome
-        relied_on, pin = pattern.vouched, (pattern.pinned, pattern.review_on)
         _vote(actor, outcome, Vote.Kind.CORRECT, note, of_note.suspicion)
-        if replacement.strip():
-            # Judged by its standing before this vote, or its one supporter could rewrite it in a single call.
-            pattern.vouched, (pattern.pinned, pattern.review_on) = relied_on, pin
-            text = replace(pattern.revision.text, content=replacement)
+        if given:
             revise_or_propose(actor, outcome, text, pattern.project, of_text.suspicion)
-            rescore(pattern)
+    if outcome.revised and (
+        kept := [name for name in ("title", "why") if getattr(old, name) and name not in given]
+    ):
+        outcome.notices.append(f"The old {' and '.join(kept)} stayed; correct that too if it no longer fits.")
     return outcome
 
 

@@ -46,3 +46,5 @@ class Confirmation(Arguments):
 
 class Correction(Confirmation):
     replacement: str = Field("", description="The whole corrected content.")
+    title: str = Field("", description="A corrected title.")
+    why: str = Field("", description="A corrected reason.")

@@ -56,11 +56,7 @@ def confirm_pattern(request: Call, id: str, given: Confirmation | None = None) -
 def correct_pattern(request: Call, id: str, given: Correction | None = None) -> wire.Json:
     """Record that the pattern proved wrong. A replacement for a vouched pattern waits for a moderator."""
     given = given or Correction.read({})
-    return wire.corrected(
-        voting.correct_pattern(
-            request.auth, id, replacement=given.replacement, note=given.note, revision=given.revision
-        )
-    )
+    return wire.corrected(voting.correct_pattern(request.auth, id, **given.model_dump()))
 
 
 @router.delete("{id}", response={200: shapes.Forgotten, **ERRORS})

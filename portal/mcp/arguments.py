@@ -31,3 +31,5 @@ class Confirm(Identified):
 
 class Correct(Confirm):
     replacement: str = ""
+    title: str = ""
+    why: str = ""

@@ -52,7 +52,7 @@ def test_jobs_run_for_every_team(run, owner, outsider):
     assert run("jobs", "run", "refresh-confidence").stdout == "refresh-confidence: 2\n"
     assert "purge-forgotten: 2" in run("jobs", "run").stdout
     assert not Pattern.objects.exists()
-    assert "Jobs: refresh-confidence" in run("jobs", "run", "nightly").stderr
+    assert "refresh-confidence" in run("jobs", "run", "nightly").stderr
 
 
 def test_an_import_with_a_refused_line_takes_the_rest_and_exits_1(run):

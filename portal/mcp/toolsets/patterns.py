@@ -116,6 +116,8 @@ def confirm_pattern(call: Call) -> Any:
     required=ID,
     optional={
         "replacement": string("The whole corrected content"),
+        "title": string(),
+        "why": string(),
         "note": string("What went wrong"),
         "revision": REVISION,
     },
@@ -126,11 +128,7 @@ def correct_pattern(call: Call) -> Any:
     from portal.mcp.arguments import Correct
 
     given = Correct.read(call.arguments)
-    return wire.corrected(
-        voting.correct_pattern(
-            call.actor, given.id, replacement=given.replacement, note=given.note, revision=given.revision
-        )
-    )
+    return wire.corrected(voting.correct_pattern(call.actor, given.id, **given.model_dump(exclude={"id"})))
 
 
 @toolset.tool(

@@ -7,6 +7,7 @@ from patterns import wire
 from patterns.models import Pattern
 from patterns.queries.filters import Filters
 from patterns.search.searching import list_patterns, search_patterns
+from patterns.services.embedding import embed_in_batches, unembedded
 from patterns.services.voting import confirm_pattern
 from tests.cast import age, store, store_many
 
@@ -14,6 +15,19 @@ AWKWARD = [
     "make test | tee out.log", "a/b\\c", "std::move", "can't", '"open', "*", "%", "NOT NULL", "--no-verify",
     "pre-commit AND ruff", "to be", "🚀", "'", "x:*", "NEAR(a b)",
 ]  # fmt: skip
+
+
+@pytest.fixture(autouse=True, params=["alone", pytest.param("with meaning", marks=pytest.mark.models)])
+def _keywords(request):
+    """Every promise here holds with the embedding model too."""
+    if request.param == "with meaning":
+        request.getfixturevalue("real_model")
+
+
+def many(actor, contents):
+    patterns = store_many(actor, contents)
+    sum(embed_in_batches(actor, unembedded(actor)))
+    return patterns
 
 
 def found(actor, query="", **options):
@@ -65,32 +79,32 @@ def test_relevance_comes_first_and_confidence_orders_the_comparable(author, team
 
 
 def test_a_pattern_that_holds_the_query_is_not_crowded_out(author):
-    store_many(author, [f"Timeout of lock {n}: lock, timeout" for n in range(60)])
+    many(author, [f"Timeout of lock {n}: lock, timeout" for n in range(60)])
     holder = store(author, "After a long day of other work, we set the lock timeout for every role we have")
     assert holder in found(author, "the lock timeout", limit=3)
 
 
 @pytest.mark.parametrize(("days", "hidden"), [(400, 200), (200, 0)])
 def test_faded_matches_do_not_hide_a_fresh_one(author, days, hidden):
-    faded = store_many(author, [f"Deploy checklist {n}" for n in range(200)])
+    faded = many(author, [f"Deploy checklist {n}" for n in range(200)])
     when = age(faded[0], days).last_confirmed_at
     Pattern.objects.update(last_confirmed_at=when)
     fresh = store(author, "Deploy checklist 200")
-    store_many(author, [f"Water plant {n}" for n in range(5)])
+    many(author, [f"Water plant {n}" for n in range(5)])
     for query in ("checklist deploy", "deploy checklist"):
         result = search_patterns(author, query, floor=0.1)
         assert (result.patterns[0], result.faded) == (fresh, hidden)
 
 
 def test_filters_apply_before_the_cut(author):
-    store_many(author, [f"Index advice {n}" for n in range(120)])
+    many(author, [f"Index advice {n}" for n in range(120)])
     wanted = store(author, "Advice on how we build an index here", domain="Postgres", tags=["Locks", "Été"])
     for filters in (Filters(domain="postgres"), Filters(tags=["other", "LOCKS"]), Filters(tags=["ÉTÉ"])):
         assert found(author, "index advice", filters=filters, limit=1) == [wanted]
 
 
 def test_the_limit_is_capped_and_the_answer_says_that_there_is_more(author):
-    store_many(author, [f"Index advice {n}" for n in range(101)])
+    many(author, [f"Index advice {n}" for n in range(101)])
     for query in ("", "index"):
         answer = wire.found(search_patterns(author, query, limit=99_999))
         assert (answer["count"], answer["has_more"]) == (100, True)
@@ -98,7 +112,7 @@ def test_the_limit_is_capped_and_the_answer_says_that_there_is_more(author):
 
 
 def test_pages_of_a_list_neither_skip_nor_repeat(author):
-    stored = store_many(author, [f"Index advice {n}" for n in range(25)])
+    stored = many(author, [f"Index advice {n}" for n in range(25)])
     for query in ("", "index"):
         pages = [list_patterns(author, query, limit=10, offset=offset) for offset in (0, 10, 20)]
         assert sorted(each.pk for page in pages for each in page.patterns) == [each.pk for each in stored]
