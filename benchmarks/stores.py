@@ -1,0 +1,112 @@
+"""Teamlore's side of the speed benchmark: stores built by its own commands, and servers on copies of them."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from filelock import FileLock
+from huggingface_hub.constants import HF_HOME, HF_HUB_CACHE
+
+from benchmarks import corpus
+from benchmarks.clients import Client, Program, Unsound
+
+TEAMLORE = Path(sysconfig.get_path("scripts")) / "teamlore"
+ROOT = Path(__file__).parent.parent
+MEMBER = "teammate@example.com"
+
+
+def search(client: Client, query: str) -> int:
+    answer = json.loads(client.call("search_patterns", query=query, limit=10))
+    if "model" in answer.get("notice", ""):
+        raise Unsound(f"Teamlore searched without its model: {answer['notice']}")
+    return len(answer["patterns"])
+
+
+def store(client: Client, row: corpus.Row) -> None:
+    answer = json.loads(client.call("store_pattern", **row, scope="global"))
+    # What the store held already came by import, and so is vouched for.
+    if answer["status"] == "vouched":
+        raise Unsound(f"Teamlore stored nothing new: {answer}")
+
+
+@dataclass(frozen=True)
+class Home:
+    """A folder that stands in for the user's home, with a TEAMLORE_HOME inside."""
+
+    folder: Path
+    settings: dict[str, str] = field(default_factory=dict)
+
+    def program(self, *arguments: str) -> Program:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("TEAMLORE_")}
+        own = {
+            "TEAMLORE_HOME": str(self.folder / "teamlore"),
+            "TEAMLORE_RATE_LIMIT": "0",
+            "HF_HOME": HF_HOME,
+            "HF_HUB_CACHE": HF_HUB_CACHE,
+        }
+        return Program([TEAMLORE, *arguments], self.folder, inherited | own | self.settings)
+
+    def run(self, *arguments: str, given: str = "") -> str:
+        program = self.program(*arguments)
+        environment = program.environment | {"HOME": str(self.folder)}
+        done = subprocess.run(
+            program.command, cwd=self.folder, env=environment, input=given, stdout=subprocess.PIPE, text=True
+        )
+        if done.returncode:
+            raise Unsound(f"`teamlore {' '.join(arguments)}` failed. {done.stdout}")
+        return done.stdout
+
+    def fill(self, count: int) -> None:
+        print(f"Importing and embedding {count:,} patterns", file=sys.stderr)
+        report = self.run("import", "jsonl", given=corpus.as_jsonl(corpus.patterns(count)))
+        print(report, end="", file=sys.stderr)
+        self.run("jobs", "run")
+
+    def catch_up(self) -> None:
+        """Migrate and embed what is missing, now, so that no server does so while it is timed."""
+        self.run("jobs", "run", "embed")
+
+    @contextmanager
+    def serving(self) -> Iterator[tuple[str, str]]:
+        """Run a portal on a free loopback port, and give its URL and a member's token."""
+        self.run("user", "add", MEMBER, "--role", "member")
+        token = self.run("token", "create", MEMBER).strip()
+        program = self.program("serve", "--port", "0")
+        with program.running() as process:
+            if not (address := re.search(r"http://\S+", process.stdout.readline().decode())):
+                raise Unsound(f"The portal did not start:\n{program.last_words()}")
+            yield address[0], token
+
+
+def kept(count: int) -> Home:
+    """The store of `count` patterns. New migrations are applied to it; a changed one rebuilds it."""
+    home = Home(corpus.FOLDER / f"store-{count}-{corpus.digest()}")
+    stamp, migrations = home.folder / "migrations.txt", _migrations()
+    with FileLock(f"{home.folder}.lock"):
+        if not (stamp.exists() and set(stamp.read_text().splitlines()) <= set(migrations)):
+            shutil.rmtree(home.folder, ignore_errors=True)
+            home.fill(count)
+        home.catch_up()
+        stamp.write_text("\n".join(migrations))
+    return home
+
+
+def copy_of(home: Home, folder: Path) -> Home:
+    return Home(shutil.copytree(home.folder, folder))
+
+
+def _migrations() -> list[str]:
+    return [
+        f"{hashlib.sha256(path.read_bytes()).hexdigest()} {path.relative_to(ROOT)}"
+        for path in sorted(ROOT.glob("*/migrations/0*.py"))
+    ]
