@@ -58,6 +58,8 @@ class Inspection:
         return [f"Secrets were redacted before storing: {', '.join(self.redacted)}."] if self.redacted else []
 
     def clean(self, name: str, value: str, limit: int) -> str:
+        if not value:
+            return value
         value, kinds = redact(check_length(name, value, limit))
         if kinds:
             check_length(f"{name}, with its secrets redacted,", value, limit)

@@ -14,7 +14,9 @@ SECRET_KEY = environment.text("SECRET_KEY") or stored_secret_key(HOME)
 PUBLIC_URL = environment.origin("PUBLIC_URL")
 RATE_LIMIT = environment.number("RATE_LIMIT", 1200)
 EMBEDDING_MODEL = environment.model("EMBEDDING_MODEL", "Xenova/all-MiniLM-L6-v2")
+# Both libraries report usage to their makers unless told not to.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if listen_host := environment.text("LISTEN_HOST"):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, prefetch_related_objects
 
 from accounts.actors import Actor
 from accounts.errors import Invalid, NotFound
@@ -50,9 +50,11 @@ def with_text(patterns: QuerySet[Pattern]) -> QuerySet[Pattern]:
 def in_given_order(actor: Actor, ids: Sequence[int], *, details: bool = False) -> list[Pattern]:
     """Load patterns by row ids that came from one of the actor's own querysets."""
     # A team filter here would tempt SQLite to walk the team's index instead of these few rows.
-    found = with_text(
-        Pattern.objects.all() if details else Pattern.objects.defer("current__details")
-    ).in_bulk(ids)
+    rows = Pattern.objects.select_related("current__user", "project", "creator")
+    found = (rows if details else rows.defer("current__details")).in_bulk(ids)
+    # Few patterns have either, and the joins would cost every search.
+    prefetch_related_objects([each for each in found.values() if each.dispute_id], "dispute__user")
+    prefetch_related_objects([each for each in found.values() if each.replaced_by_id], "replaced_by")
     for pattern in found.values():
         pattern.team = actor.team
     return [found[each] for each in ids if each in found]

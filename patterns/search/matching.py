@@ -1,21 +1,20 @@
 """Finds the patterns that match a query, and how well: by its words and by its meaning."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 from django.db.models import QuerySet
 
 from accounts.models import Team
 from patterns.confidence import Score, days_between
-from patterns.models import Pattern, SearchEntry
+from patterns.models import Pattern
 from patterns.search import vectors
 from patterns.search.bm25 import Scorer
 from patterns.search.keywords import text_index
 from patterns.search.meaning import encoder
 from patterns.search.ranking import Match
 from patterns.search.relevance import Candidate, relevant
+from patterns.search.sql import Allowed, in_ids, rows
 from patterns.search.terms import parse
-
-STANDING = ("uid", "confirmations", "corrections", "last_confirmed_at", "pinned")
 
 
 class Matcher:
@@ -31,11 +30,12 @@ class Matcher:
 
     def look(self, patterns: QuerySet[Pattern], count: int) -> list[int]:
         """Take `count` candidates from each source; return the last of each source that has more."""
-        sources = [text_index().containing(patterns, self.query, count)] if self.query.tokens else []
+        allowed = Allowed(patterns)
+        sources = [text_index().containing(allowed, self.query, count)] if self.query.tokens else []
         if leading := self.scorer.leading_terms():
-            sources.append(text_index().best(patterns, leading, count))
+            sources.append(text_index().best(allowed, leading, count))
         if self.model and self.vector is not None:
-            sources.append(vectors.nearest(self.team, patterns, self.model, self.vector, count))
+            sources.append(vectors.nearest(self.team, allowed, self.model, self.vector, count))
         self._load({each for source in sources for each in source} - self.candidates.keys())
         return [source[-1] for source in sources if len(source) == count]
 
@@ -49,11 +49,14 @@ class Matcher:
             if self.model and self.vector is not None
             else {}
         )
-        entries = SearchEntry.objects.filter(pk__in=ids)
-        rows = entries.values_list("pk", "terms", "length", *(f"pattern__{name}" for name in STANDING))
+        chosen, params = in_ids("pattern_id", ids)
+        sql = f"""
+            SELECT id, terms, length, uid, confirmations, corrections, pinned, last_confirmed_at
+            FROM patterns_searchentry JOIN patterns_pattern ON id = pattern_id WHERE {chosen}"""
         phrase = self.query.phrase
-        for pk, terms, length, uid, confirmations, corrections, confirmed_at, pinned in rows:
-            days = 0 if pinned else days_between(confirmed_at, self.now)
+        for pk, terms, length, uid, confirmations, corrections, pinned, moment in rows(sql, params):
+            # SQLite returns UTC with no zone.
+            days = 0 if pinned else days_between(moment.replace(tzinfo=moment.tzinfo or UTC), self.now)
             confidence = Score(confirmations, corrections, days, self.team.half_life_days).value
-            match = Match(pk, uid, confidence, literal=phrase in terms)
+            match = Match(pk, str(uid), confidence, literal=phrase in terms)
             self.candidates[pk] = Candidate(match, *self.scorer.score(terms, length), near.get(pk))

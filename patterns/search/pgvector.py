@@ -5,10 +5,8 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from django.db import DatabaseError, connection, transaction
-from django.db.models import QuerySet
 
-from patterns.models import Pattern
-from patterns.search.keywords import rows
+from patterns.search.sql import Allowed, rows
 
 if TYPE_CHECKING:
     from patterns.search.encoder import Vector
@@ -46,11 +44,10 @@ def enable_pgvector() -> None:
     has_pgvector.cache_clear()
 
 
-def nearest(patterns: QuerySet[Pattern], team: int, model: str, query: "Vector", count: int) -> list[int]:
+def nearest(allowed: Allowed, team: int, model: str, query: "Vector", count: int) -> list[int]:
     """Exact, with the filters inside the scan: an approximate index loses matches to them."""
-    allowed, params = patterns.values("pk").query.sql_with_params()
     sql = f"""
-        SELECT pattern_id FROM patterns_embedding
-        WHERE team_id = %s AND model = %s AND native IS NOT NULL AND pattern_id IN ({allowed})
+        SELECT pattern_id FROM patterns_embedding passage
+        WHERE team_id = %s AND model = %s AND native IS NOT NULL AND {allowed.sql("passage.pattern_id")}
         ORDER BY native <=> %s::halfvec, pattern_id LIMIT %s"""
-    return [row[0] for row in rows(sql, [team, model, *params, str(query.tolist()), count])]
+    return [row[0] for row in rows(sql, [team, model, *allowed.params, str(query.tolist()), count])]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from uuid import UUID
 
 COMPARABLE = 0.9
 
@@ -10,7 +9,7 @@ COMPARABLE = 0.9
 @dataclass(slots=True)
 class Match:
     id: int
-    uid: UUID
+    uid: str
     confidence: float
     literal: bool
     """The query stands in the pattern as it was typed."""

@@ -6,11 +6,9 @@ from functools import lru_cache
 
 import numkong
 import numpy as np
-from django.db.models import QuerySet
 
-from patterns.models import Pattern
 from patterns.search.encoder import Vector
-from patterns.search.keywords import allowed_ids, rows
+from patterns.search.sql import Allowed, rows
 
 LOAD_ROWS = 5_000
 # Enough that most filters leave `count` of them, so that the list of all that pass is seldom needed.
@@ -26,7 +24,7 @@ class Scan:
         self.scales = np.empty(0, np.float32)
         self.lock = threading.Lock()
 
-    def nearest(self, patterns: QuerySet[Pattern], query: Vector, count: int) -> list[int]:
+    def nearest(self, allowed: Allowed, query: Vector, count: int) -> list[int]:
         with self.lock:
             self._catch_up()
             vectors, owners, scales = (each[: self.used] for each in (self.vectors, self.owners, self.scales))
@@ -34,12 +32,12 @@ class Scan:
             return []
         scores = np.asarray(numkong.dot(vectors, query), np.float32) * scales
         best = owners[_top(scores, count * OVERSHOOT)].tolist()
-        allowed = allowed_ids(patterns, best)
-        found = [owner for owner in best if owner in allowed]
+        passed = allowed.among(best)
+        found = [owner for owner in best if owner in passed]
         if len(found) >= count or len(best) == len(owners):
             return found[:count]
         passing = np.flatnonzero(
-            np.isin(owners, np.fromiter(patterns.values_list("pk", flat=True), np.int64))
+            np.isin(owners, np.fromiter(allowed.patterns.values_list("pk", flat=True), np.int64))
         )
         return owners[passing[_top(scores[passing], count)]].tolist()
 

@@ -10,6 +10,7 @@ from patterns.queries.patterns import in_given_order, live
 from patterns.search import vectors
 from patterns.search.matching import Matcher
 from patterns.search.meaning import Meaning, encoder
+from patterns.search.sql import Allowed
 from patterns.text import Text
 
 SHOWN = 3
@@ -23,7 +24,7 @@ def similar_patterns(
     """Among those that can reach the same agent: the project's and the global ones, or else all."""
     patterns = live(actor).filter(Q(project=project) | Q(project=None)) if project else live(actor)
     if meaning and meaning.vectors and (model := encoder()):
-        near = vectors.nearest(actor.team, patterns, model, meaning.vectors[0], 3 * SHOWN)
+        near = vectors.nearest(actor.team, Allowed(patterns), model, meaning.vectors[0], 3 * SHOWN)
         scores, least = vectors.similarities(near, model, meaning.vectors[0]), CLOSE_IN_MEANING
     else:
         matcher = Matcher(actor.team, text.content[: limits.QUERY], timezone.now())

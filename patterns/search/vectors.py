@@ -3,26 +3,21 @@
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from django.db.models import QuerySet
-
 from accounts.models import Team
-from patterns.models import Pattern
 from patterns.search import pgvector
-from patterns.search.keywords import in_ids, rows
+from patterns.search.sql import Allowed, in_ids, rows
 
 if TYPE_CHECKING:
     from patterns.search.encoder import Encoder, Vector
 
 
-def nearest(
-    team: Team, patterns: QuerySet[Pattern], model: "Encoder", query: "Vector", count: int
-) -> list[int]:
+def nearest(team: Team, allowed: Allowed, model: "Encoder", query: "Vector", count: int) -> list[int]:
     """The owners of the `count` nearest passages, best first. A long pattern may come more than once."""
     if pgvector.has_pgvector():
-        return pgvector.nearest(patterns, team.pk, model.key, query, count)
+        return pgvector.nearest(allowed, team.pk, model.key, query, count)
     from patterns.search.scan import scan_of
 
-    return scan_of(team.pk, team.created_at, model.key, len(query)).nearest(patterns, query, count)
+    return scan_of(team.pk, team.created_at, model.key, len(query)).nearest(allowed, query, count)
 
 
 def similarities(ids: Collection[int], model: "Encoder", query: "Vector") -> dict[int, float]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from django.db.models import Exists, OuterRef
+from django.db.models import OuterRef, QuerySet
 
 from accounts.actors import Actor
 from accounts.models import Event, Role
@@ -99,19 +99,24 @@ def save_new_patterns(actor: Actor, patterns: Sequence[Pattern], action: str) ->
 
 def find_same(actor: Actor, text: Text, project: Project | None) -> Pattern | None:
     """The pattern of this scope that says exactly the same, if the actor can see one."""
-    standing = visible(actor).filter(project=project, status__in=[Status.LIVE, Status.PENDING])
     if text.content.endswith(CLIP_MARK):
         # A search hit that is stored again lacks its end, and must not become a pattern of its own.
-        longer = with_text(standing).filter(current__content__startswith=text.content.removesuffix(CLIP_MARK))
+        start = text.content.removesuffix(CLIP_MARK)
+        longer = _standing(actor, project).filter(current__content__startswith=start)
         return next((found for found in longer if clip(found.revision.content) == text.content), None)
     # Starting from the digest keeps SQLite's planner from walking all of the team's patterns.
-    twins = Revision.objects.filter(Exists(standing.filter(pk=OuterRef("pattern"))), digest=text.digest)
-    for revision in twins.filter(current_of__isnull=False).order_by("pk"):
-        # "Pool size is 20" may be two facts under two domains, but the default domain tells nothing.
-        same_domain = text.domain.casefold() in (DEFAULT_DOMAIN, revision.domain.casefold())
-        if same_domain and revision.text.prose == text.prose:
-            return with_text(standing).get(pk=revision.pattern_id)
+    twins = Revision.objects.filter(digest=text.digest).order_by("pk").values_list("pattern", flat=True)
+    for twin in dict.fromkeys(twins):
+        if found := _standing(actor, project).filter(pk=twin).first():
+            # "Pool size is 20" may be two facts under two domains, but the default domain tells nothing.
+            same_domain = text.domain.casefold() in (DEFAULT_DOMAIN, found.revision.domain.casefold())
+            if same_domain and found.revision.text.prose == text.prose:
+                return found
     return None
+
+
+def _standing(actor: Actor, project: Project | None) -> QuerySet[Pattern]:
+    return with_text(visible(actor)).filter(project=project, status__in=[Status.LIVE, Status.PENDING])
 
 
 def _held_notice(pattern: Pattern) -> list[str]:

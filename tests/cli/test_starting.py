@@ -40,7 +40,7 @@ def serving(env, *options, stop=signal.SIGTERM):
 
 @pytest.mark.parametrize(("workers", "stop"), [("1", signal.SIGINT), ("2", signal.SIGTERM)])
 def test_serve_answers_once_it_has_printed_its_address(home, workers, stop):
-    env = environment(home)
+    env = environment(home, EMBEDDING_MODEL="none")
     with serving(env, "--workers", workers, "--host", "127.1", stop=stop) as printed:
         address = printed.split()[4]
         assert f"{address}/sign-in/" in printed
