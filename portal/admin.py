@@ -11,9 +11,9 @@ from django.utils.csp import CSP
 from django.views.decorators.csp import csp_override
 from unfold.sites import UnfoldAdminSite
 
+from accounts.discovery import modules_in
 from accounts.errors import Forbidden
-from patterns.admin.patterns import PatternAdmin
-from patterns.models import Pattern
+from patterns import admin
 
 # Unfold's Alpine.js evaluates attributes, and its theme is an inline style. Inline scripts stay forbidden.
 POLICY: dict[str, Any] = {
@@ -50,4 +50,6 @@ class ModeratorSite(UnfoldAdminSite):
 
 
 site = ModeratorSite()
-site.register(Pattern, PatternAdmin)
+for module in modules_in(admin):
+    for model, model_admin in getattr(module, "ADMINS", {}).items():
+        site.register(model, model_admin)

@@ -31,6 +31,9 @@ class Team(models.Model):
         default=False, help_text="New patterns and edits wait for a moderator."
     )
     created_at = models.DateTimeField(default=timezone.now)
+    advice_changed_at = models.DateTimeField(
+        null=True, editable=False, help_text="When a text was last replaced, retired or withdrawn."
+    )
 
     class Meta:
         ordering = ["pk"]

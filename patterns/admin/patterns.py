@@ -120,3 +120,6 @@ class PatternAdmin(TeamAdmin):
     @display(description="Added", ordering="created_at")
     def added(self, pattern: Pattern) -> str:
         return ago(pattern.created_at)
+
+
+ADMINS = {Pattern: PatternAdmin}

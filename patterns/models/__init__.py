@@ -1,19 +1,32 @@
+from patterns.models.conflicts import Conflict, Scanned
 from patterns.models.index import Embedding, Label, SearchEntry
+from patterns.models.jobs import Job
 from patterns.models.patterns import Pattern, Status
 from patterns.models.projects import Alias, Project
 from patterns.models.revisions import Proposal, Revision, Wording
+from patterns.models.usage import Miss, Serving
 from patterns.models.votes import Vote
+from patterns.models.webhooks import Webhook
+from patterns.models.withdrawals import Withdrawal, Withdrawn
 
 __all__ = [
     "Alias",
+    "Conflict",
     "Embedding",
+    "Job",
     "Label",
+    "Miss",
     "Pattern",
     "Project",
     "Proposal",
     "Revision",
+    "Scanned",
     "SearchEntry",
+    "Serving",
     "Status",
     "Vote",
+    "Webhook",
+    "Withdrawal",
+    "Withdrawn",
     "Wording",
 ]

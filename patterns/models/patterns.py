@@ -19,6 +19,7 @@ class Status(models.TextChoices):
     SET_ASIDE = "set_aside"
     REJECTED = "rejected"
     RETIRED = "retired"
+    WITHDRAWN = "withdrawn"
     FORGOTTEN = "forgotten"
 
 
@@ -46,6 +47,7 @@ class Pattern(models.Model):
         default=False, help_text="Vouched for and forgotten by its creator; no moderator has seen that yet."
     )
     replaced_by = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="replaces")
+    merged = models.BooleanField(default=False, help_text="Retired as a duplicate, not as wrong.")
     pinned = models.BooleanField(default=False)
     review_on = models.DateField(null=True, blank=True)
 

@@ -21,6 +21,7 @@ class Wording(Authored):
     source = models.TextField(blank=True)
     tags = models.JSONField(default=list, blank=True)
     related_files = models.JSONField(default=list, blank=True)
+    withdrawal = models.ForeignKey("Withdrawal", models.PROTECT, null=True, blank=True, related_name="+")
     details = models.TextField(blank=True)
 
     class Meta:

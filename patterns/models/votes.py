@@ -20,6 +20,7 @@ class Vote(Authored):
     note_held = models.BooleanField(
         default=False, help_text="The note reads like an attack, so only its author and moderators see it."
     )
+    withdrawal = models.ForeignKey("Withdrawal", models.PROTECT, null=True, blank=True, related_name="+")
 
     class Meta:
         ordering = ["-created_at", "-pk"]

@@ -21,7 +21,9 @@ class Evidence:
 
 def votes_on(pattern: Pattern) -> QuerySet[Vote]:
     """The votes that bear on the current revision, newest first."""
-    return Vote.objects.filter(revision__pattern=pattern, revision__basis=pattern.revision.basis)
+    return Vote.objects.filter(
+        revision__pattern=pattern, revision__basis=pattern.revision.basis, withdrawal=None
+    )
 
 
 def tally_of(pattern: Pattern) -> Tally:

@@ -59,14 +59,17 @@ def reject_pattern(actor: Actor, pattern_id: str, *, reason: str = "") -> Patter
     return pattern
 
 
-def retire_pattern(actor: Actor, pattern_id: str, *, reason: str = "", replaced_by: str = "") -> Pattern:
+def retire_pattern(
+    actor: Actor, pattern_id: str, *, reason: str = "", replaced_by: str = "", merged: bool = False
+) -> Pattern:
+    """Take a pattern out of search. Unless it was only `merged`, those who received it are told."""
     with writing(actor, Role.MODERATOR, "retire patterns"):
         pattern = _live(actor, pattern_id)
         if replaced_by:
             pattern.replaced_by = _live(actor, replaced_by)
             if pattern.replaced_by == pattern:
                 raise Invalid("A pattern cannot replace itself.")
-        pattern.pinned, pattern.review_on = False, None
+        pattern.pinned, pattern.review_on, pattern.merged = False, None, merged
         set_status(actor, pattern, Status.RETIRED, Inspection().label("reason", reason, limits.NOTE))
         successor = {"replaced_by": str(pattern.replaced_by.uid)} if pattern.replaced_by else {}
         record(actor, "pattern.retired", pattern.uid, **successor)

@@ -7,7 +7,8 @@ from django.views.decorators.csp import csp_override
 from ninja import NinjaAPI, Swagger
 from ninja.errors import HttpError, ValidationError
 
-from portal.api import patterns
+from accounts.discovery import modules_in
+from portal.api import routers
 from portal.api.calls import BearerToken
 from portal.api.errors import answer_error
 
@@ -25,7 +26,8 @@ api = NinjaAPI(
     # Its icons are data: addresses.
     docs_decorator=csp_override({**settings.SECURE_CSP, "img-src": [CSP.SELF, "data:"]}),
 )
-api.add_router("patterns", patterns.router, tags=["patterns"])
+for module in modules_in(routers):
+    api.add_router("", module.router)
 
 for kind in (Exception, Http404, HttpError, ValidationError):
     api.add_exception_handler(kind, answer_error)  # type: ignore[arg-type]

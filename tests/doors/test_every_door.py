@@ -6,6 +6,7 @@ import pytest
 from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve, reverse
 
+from accounts.discovery import modules_in
 from accounts.models import Role
 from accounts.services.members import remove_member
 from accounts.services.tokens import create_token, revoke_token
@@ -13,16 +14,31 @@ from portal.admin import site
 from portal.api.v1 import api
 from portal.mcp.toolsets import pick
 from tests.cast import join, token_of
-from tests.doors import admin, pages, routes, tools
-from tests.doors.door import Caller, Page, filled
-from tests.doors.scene import MODERATORS_ONLY, TEAMS_ONLY, all_rows, set_scene
+from tests.doors import tables
+from tests.doors.door import Caller, Page, Route, Tool, filled
+from tests.doors.scene import MODERATORS_ONLY, TEAMS_ONLY, Scene, all_rows
 
 # These show nothing of any team, and have tests of their own.
 OPEN_PATHS = ("account/", "sign-in/", "sign-out/", "api/v1/")
-THROUGH_THE_PORTAL = [
-    pytest.param(door, marks=pytest.mark.django_db(transaction=True)) for door in tools.DOORS
+TABLES = modules_in(tables)
+DOORS = [door for table in TABLES for door in table.DOORS]
+TOOLS, ROUTES, PAGES = ([door for door in DOORS if type(door) is kind] for kind in (Tool, Route, Page))
+# The threads behind /mcp see only what is committed.
+COMMITTING = pytest.mark.django_db(transaction=True)
+CASES = [
+    pytest.param(table, door, id=str(door), marks=[COMMITTING] if type(door) is Tool else [])
+    for table in TABLES
+    for door in table.DOORS
 ]
-THROUGH_DJANGO = [*routes.DOORS, *pages.DOORS, *admin.DOORS]
+
+
+def scene_for(some_tables, people):
+    rightful, _ = people
+    scene = Scene(rightful["owner"], rightful["moderator"], rightful["member"])
+    for table in some_tables:
+        if hasattr(table, "furnish"):
+            table.furnish(scene)
+    return scene
 
 
 def caller(person):
@@ -73,19 +89,18 @@ def try_door(door, names, people, outsider):
     assert MODERATORS_ONLY not in answer.text or door.needs != "viewer"
 
 
-@pytest.mark.parametrize("door", [*THROUGH_THE_PORTAL, *THROUGH_DJANGO], ids=str)
-def test_a_door_opens_only_to_its_team_and_role(door, people, outsider, author, moderator):
-    names, _ = set_scene(author, moderator)
-    try_door(door, names, people, outsider)
+@pytest.mark.parametrize(("table", "door"), CASES)
+def test_a_door_opens_only_to_its_team_and_role(table, door, people, outsider):
+    try_door(door, scene_for([table], people).names, people, outsider)
 
 
 @pytest.mark.parametrize("view", ["changelist", "change", "history"])
 @pytest.mark.parametrize("model", site._registry, ids=lambda model: model.__name__)
-def test_an_admin_shows_its_rows_only_to_their_moderators(model, view, people, outsider, author, moderator):
-    names, rows = set_scene(author, moderator)
-    row = [] if view == "changelist" else [rows[model].pk]
+def test_an_admin_shows_its_rows_only_to_their_moderators(model, view, people, outsider):
+    scene = scene_for([table for table in TABLES if model in getattr(table, "MODELS", ())], people)
+    row = [] if view == "changelist" else [scene.rows[model].pk]
     path = reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_{view}", args=row)
-    try_door(Page(f"GET {path}", "moderator"), names, people, outsider)
+    try_door(Page(f"GET {path}", "moderator"), scene.names, people, outsider)
 
 
 def all_routes(patterns, prefix=""):
@@ -99,7 +114,7 @@ def matched(door):
 
 
 def test_every_tool_is_in_the_table():
-    assert {door.request for door in tools.DOORS} == set(pick().tools)
+    assert {door.request for door in TOOLS} == set(pick().tools)
 
 
 def test_every_api_operation_is_in_the_table():
@@ -108,17 +123,17 @@ def test_every_api_operation_is_in_the_table():
 
     paths = api.get_openapi_schema()["paths"]
     operations = {(method.upper(), shape(path)) for path, methods in paths.items() for method in methods}
-    assert operations == {(door.method, shape(matched(door).route)) for door in routes.DOORS}
+    assert operations == {(door.method, shape(matched(door).route)) for door in ROUTES}
 
 
 def test_every_page_is_in_the_table():
     everything = {route for route, _ in all_routes(get_resolver().url_patterns)}
     ours = {route for route in everything if not route.startswith((*OPEN_PATHS, "admin/"))}
-    assert ours <= {matched(door).route for door in pages.DOORS}
+    assert ours <= {matched(door).route for door in PAGES}
 
 
 def test_every_admin_action_and_view_of_ours_is_in_the_table():
-    tried = {(matched(door).url_name, door.data.get("action")) for door in admin.DOORS}
+    tried = {(matched(door).url_name, door.data.get("action")) for door in PAGES}
     for model, model_admin in site._registry.items():
         prefix = f"{model._meta.app_label}_{model._meta.model_name}_"
         assert {(f"{prefix}changelist", action) for action in model_admin.actions or []} <= tried

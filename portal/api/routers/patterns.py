@@ -11,10 +11,10 @@ from portal.api.calls import Call, project_of
 from portal.api.errors import ERRORS
 from portal.api.paging import page
 
-router = Router()
+router = Router(tags=["patterns"])
 
 
-@router.get("", response={200: shapes.PatternPage, **ERRORS})
+@router.get("patterns", response={200: shapes.PatternPage, **ERRORS})
 def list_patterns(request: Call, given: Query[Search]) -> wire.Json:
     """The best matches first or, with no query, the most trusted. Items are brief: they have no details."""
     project = project_of(request, given.project)
@@ -29,7 +29,7 @@ def list_patterns(request: Call, given: Query[Search]) -> wire.Json:
     return page([wire.pattern(each, brief=True) for each in listing.patterns], listing.count, given)
 
 
-@router.post("", response={201: shapes.Stored, 200: shapes.Stored, **ERRORS})
+@router.post("patterns", response={201: shapes.Stored, 200: shapes.Stored, **ERRORS})
 def store_pattern(request: Call, given: NewPattern) -> Status:
     """Add a pattern (201), or return the one that already says exactly this (200)."""
     project = project_of(request, given.project)
@@ -39,27 +39,27 @@ def store_pattern(request: Call, given: NewPattern) -> Status:
     return Status(201 if outcome.created else 200, wire.stored(outcome))
 
 
-@router.get("{id}", response={200: shapes.PatternWithEvidence, **ERRORS})
+@router.get("patterns/{id}", response={200: shapes.PatternWithEvidence, **ERRORS})
 def get_pattern(request: Call, id: str) -> wire.Json:
     """A pattern in full, with the evidence behind its score. The id's first 8 characters are enough."""
     return wire.pattern_with_evidence(request.auth, patterns.get_pattern(request.auth, id))
 
 
-@router.post("{id}/confirm", response={200: shapes.Changed, **ERRORS})
+@router.post("patterns/{id}/confirm", response={200: shapes.Changed, **ERRORS})
 def confirm_pattern(request: Call, id: str, given: Confirmation | None = None) -> wire.Json:
     """Record that the pattern held true."""
     given = given or Confirmation.read({})
     return wire.confirmed(voting.confirm_pattern(request.auth, id, note=given.note, revision=given.revision))
 
 
-@router.post("{id}/correct", response={200: shapes.Changed, **ERRORS})
+@router.post("patterns/{id}/correct", response={200: shapes.Changed, **ERRORS})
 def correct_pattern(request: Call, id: str, given: Correction | None = None) -> wire.Json:
     """Record that the pattern proved wrong. A replacement for a vouched pattern waits for a moderator."""
     given = given or Correction.read({})
     return wire.corrected(voting.correct_pattern(request.auth, id, **given.model_dump()))
 
 
-@router.delete("{id}", response={200: shapes.Forgotten, **ERRORS})
+@router.delete("patterns/{id}", response={200: shapes.Forgotten, **ERRORS})
 def forget_pattern(request: Call, id: str) -> wire.Json:
     """Take a pattern out of every read. It can be restored for 30 days."""
     return wire.forgotten(forgetting.forget_pattern(request.auth, id))

@@ -1,0 +1,66 @@
+from django.db import models
+
+from accounts.models import Authored, Team, User
+from patterns.models.patterns import Pattern
+from patterns.models.revisions import Revision
+
+
+class Conflict(Authored):
+    """Two patterns that contradict or duplicate each other. With no user, the scan flagged it."""
+
+    class Kind(models.TextChoices):
+        CONTRADICTION = "contradiction"
+        DUPLICATE = "duplicate"
+
+    class Tier(models.TextChoices):
+        LIKELY = "likely"
+        POSSIBLE = "possible"
+
+    class Status(models.TextChoices):
+        OPEN = "open"
+        SETTLED = "settled"
+        LAPSED = "lapsed"
+
+    class Outcome(models.TextChoices):
+        SUPERSEDED = "superseded"
+        MERGED = "merged"
+        BOTH_HOLD = "both_hold"
+        NO_CONFLICT = "no_conflict"
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="conflicts", db_index=False)
+    first = models.ForeignKey(Pattern, models.CASCADE, related_name="+")
+    second = models.ForeignKey(Pattern, models.CASCADE, related_name="+")
+    first_revision = models.ForeignKey(Revision, models.CASCADE, related_name="+")
+    second_revision = models.ForeignKey(Revision, models.CASCADE, related_name="+")
+    kind = models.CharField(max_length=15, choices=Kind)
+    tier = models.CharField(max_length=10, choices=Tier)
+    reason = models.TextField()
+    status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
+    outcome = models.CharField(max_length=15, choices=Outcome, blank=True)
+    settled_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    settled_at = models.DateTimeField(null=True, blank=True)
+    withdrawal = models.ForeignKey("Withdrawal", models.PROTECT, null=True, blank=True, related_name="+")
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [
+            models.CheckConstraint(condition=models.Q(first__lt=models.F("second")), name="older_side_first"),
+            models.UniqueConstraint(
+                fields=["first", "second"], condition=models.Q(status="open"), name="one_open_conflict_a_pair"
+            ),
+        ]
+        indexes = [models.Index(fields=["team", "status", "tier"], name="conflict_by_status")]
+
+    def __str__(self) -> str:
+        return f"{self.get_tier_display()} {self.kind}"
+
+
+class Scanned(models.Model):
+    """The revision of a pattern that was last compared with its neighbours, and by which judge."""
+
+    pattern = models.OneToOneField(Pattern, models.CASCADE, primary_key=True, related_name="scanned")
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="+")
+    judge = models.CharField(max_length=100)
+
+    def __str__(self) -> str:
+        return f"Scan of pattern {self.pk}"

@@ -1,0 +1,36 @@
+from django.db import models
+
+from accounts.models import ApiToken, Authored, Team, User
+from patterns.models.patterns import Pattern
+
+
+class Withdrawal(Authored):
+    """A moderator set aside all that one person, token or agent session wrote and voted in a period."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="withdrawals")
+    of_person = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    of_token = models.ForeignKey(ApiToken, models.PROTECT, null=True, blank=True, related_name="+")
+    of_session = models.CharField(max_length=128, blank=True)
+    since = models.DateTimeField(null=True, blank=True)
+    until = models.DateTimeField()
+    reason = models.TextField(blank=True)
+    undone_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        if self.of_session:
+            return f"Agent session {self.of_session}"
+        return f"Token {self.of_token}" if self.of_token else str(self.of_person)
+
+
+class Withdrawn(models.Model):
+    """A pattern that a withdrawal touched."""
+
+    withdrawal = models.ForeignKey(Withdrawal, models.CASCADE, related_name="touched")
+    pattern = models.ForeignKey(Pattern, models.CASCADE, related_name="+")
+    brought_back = models.BooleanField(default=False, help_text="The source had forgotten it.")
+
+    def __str__(self) -> str:
+        return f"Pattern {self.pattern_id} in withdrawal {self.withdrawal_id}"
