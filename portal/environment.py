@@ -56,6 +56,14 @@ def origin(name: str) -> str:
     return value
 
 
+def hosts(name: str, default: str) -> list[str]:
+    """Return the entries of a comma-separated list, each `host` or `host:port`, in lower case."""
+    entries = [entry.strip() for entry in text(name, default).lower().split(",") if entry.strip()]
+    if not all(re.fullmatch(r"([a-z0-9][a-z0-9.-]*|\[[0-9a-f:]+\])(:\d{1,5})?", entry) for entry in entries):
+        raise wrong(name, "a comma-separated list of host or host:port, with no scheme and no *")
+    return entries
+
+
 def model(name: str, default: str) -> str:
     """Return a hub name, the absolute path of a folder, or "" for `none`."""
     value = text(name, default)

@@ -27,3 +27,4 @@ if not os.environ.pop("TEAMLORE_DATABASE_URL"):
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # Tests of search by meaning choose a model through the fixtures in tests/models.py.
 EMBEDDING_MODEL = ""
+CONFLICT_MODEL = ""
