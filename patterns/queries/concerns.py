@@ -1,0 +1,122 @@
+"""The kinds of thing that wait for a person. To add one, write its finder and list it in `KINDS`.
+
+A reason is our own sentence and quotes nobody, so it can be shown and sent anywhere.
+"""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, time, timedelta
+from typing import NamedTuple
+
+from django.db.models import Count, Min, QuerySet
+
+from accounts.actors import Actor
+from patterns.models import Pattern, Proposal, Status
+from patterns.queries.conflicts import open_conflicts
+from patterns.queries.exposure import recent_servings
+from patterns.queries.patterns import live, proposals, trash
+from patterns.queries.scores import exact_confidence
+
+MUCH_USED = 5
+FADING_BELOW = 0.4
+CONFLICT_DOUBT = {
+    ("likely", "contradiction"): 0.7,
+    ("possible", "contradiction"): 0.25,
+    ("likely", "duplicate"): 0.15,
+    ("possible", "duplicate"): 0.05,
+}
+
+
+class Concern(NamedTuple):
+    patterns: tuple[int, ...]
+    """Row ids. Concerns about the same patterns are one problem."""
+    projects: tuple[int | None, ...]
+    doubt: float
+    reason: str
+    since: datetime
+    conflict: int | None = None
+    least_served: int = 0
+
+
+Finder = Callable[[Actor, datetime], Iterator[Concern]]
+
+
+def open_proposals(actor: Actor) -> QuerySet[Proposal]:
+    """Those that can still be accepted."""
+    changeable = (Status.LIVE, Status.PENDING)
+    return proposals(actor).filter(status=Proposal.Status.OPEN, pattern__status__in=changeable)
+
+
+def _disputes(actor: Actor, now: datetime) -> Iterator[Concern]:
+    disputed = live(actor).filter(dispute__isnull=False)
+    rows = disputed.values_list("pk", "project", "dispute__created_at", exact_confidence(actor.team, now))
+    for pk, project, since, confidence in rows:
+        yield Concern((pk,), (project,), 1 - confidence / 2, "Marked as incorrect.", since)
+
+
+def _deletions(actor: Actor, now: datetime) -> Iterator[Concern]:
+    rows = trash(actor).filter(deletion_unseen=True).values_list("pk", "project", "status_changed_at")
+    for pk, project, since in rows:
+        yield Concern((pk,), (project,), 0.6, "Vouched for, and forgotten by its creator.", since)
+
+
+def _conflicts(actor: Actor, now: datetime) -> Iterator[Concern]:
+    rows = open_conflicts(actor).values_list(
+        "pk", "first", "second", "first__project", "second__project", "tier", "kind", "created_at"
+    )
+    for pk, first, second, here, there, tier, kind, since in rows.order_by():
+        doubt = CONFLICT_DOUBT[tier, kind]
+        yield Concern((first, second), (here, there), doubt, f"A {tier} {kind}.", since, conflict=pk)
+
+
+def _pending(actor: Actor, now: datetime) -> Iterator[Concern]:
+    return held(actor.team.patterns.all())
+
+
+def held(patterns: QuerySet[Pattern]) -> Iterator[Concern]:
+    columns = "pk", "project", "captured", "status_reason", "status_changed_at"
+    for pk, project, captured, why, since in patterns.filter(status=Status.PENDING).values_list(*columns):
+        # Captures come in numbers, and their authors can release them.
+        yield Concern((pk,), (project,), 0.2 if captured else 0.5, f"Held because {why}.", since)
+
+
+def _proposals(actor: Actor, now: datetime) -> Iterator[Concern]:
+    return proposed(open_proposals(actor))
+
+
+def proposed(edits: QuerySet[Proposal]) -> Iterator[Concern]:
+    rows = edits.order_by().values_list("pattern", "pattern__project")
+    for pk, project, count, since in rows.annotate(Count("pk"), Min("created_at")):
+        reason = "An edit is proposed." if count == 1 else f"{count:,} edits are proposed."
+        yield Concern((pk,), (project,), 0.5, reason, since)
+
+
+def _fading(actor: Actor, now: datetime) -> Iterator[Concern]:
+    servings = recent_servings(now).filter(team=actor.team).values("pattern")
+    used = servings.alias(count=Count("pk")).filter(count__gte=MUCH_USED)
+    # A score that is low for its votes, and not for its age, is not fading.
+    aged = now - timedelta(days=actor.team.half_life_days / 2)
+    old = live(actor).filter(pk__in=used, pinned=False, last_confirmed_at__lt=aged)
+    rows = old.values_list("pk", "project", "last_confirmed_at", exact_confidence(actor.team, now))
+    for pk, project, since, confidence in rows:
+        if confidence < FADING_BELOW:
+            reason = f"Much used, but not confirmed for {(now - since).days:,} days."
+            yield Concern((pk,), (project,), (1 - confidence) / 2, reason, since, least_served=MUCH_USED)
+
+
+def _pins(actor: Actor, now: datetime) -> Iterator[Concern]:
+    due = live(actor).filter(pinned=True, review_on__lte=now.date())
+    for pk, project, day in due.values_list("pk", "project", "review_on"):
+        since = datetime.combine(day or now, time(), UTC)
+        yield Concern((pk,), (project,), 0.3, f"Pinned, and due for review since {day}.", since)
+
+
+# Where several apply to one pattern, the first names the item.
+KINDS: dict[str, Finder] = {
+    "dispute": _disputes,
+    "deletion": _deletions,
+    "conflict": _conflicts,
+    "pending": _pending,
+    "proposal": _proposals,
+    "fading": _fading,
+    "pin": _pins,
+}
