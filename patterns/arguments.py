@@ -1,12 +1,17 @@
 """Lenient types for what agents, scripts and files send. Every door that reads JSON shares them."""
 
 import json
+from datetime import UTC, datetime
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic_core import PydanticCustomError
 
 from accounts.errors import Invalid
 from patterns.text import TEXT_FIELDS, Text
+
+# A number such as 20260131 would otherwise pass for a moment in 1970.
+EARLIEST = datetime(1980, 1, 1, tzinfo=UTC)
 
 
 def as_list(value: Any) -> Any:
@@ -20,6 +25,21 @@ def as_list(value: Any) -> Any:
     return listed if listed is not None else [part.strip() for part in value.split(",") if part.strip()]
 
 
+def _from_iso(value: Any) -> Any:
+    try:
+        return datetime.fromisoformat(value.strip()) if isinstance(value, str) else value
+    except ValueError:
+        raise PydanticCustomError("date", "write it as 2026-01-31 or 2026-01-31T09:30:00Z") from None
+
+
+def _with_zone(moment: datetime) -> datetime:
+    moment = moment.replace(tzinfo=moment.tzinfo or UTC)
+    if moment < EARLIEST:
+        raise PydanticCustomError("date", "it lies before {year}", {"year": EARLIEST.year})
+    return moment
+
+
+Moment = Annotated[datetime, BeforeValidator(_from_iso), AfterValidator(_with_zone)]
 Strings = Annotated[list[str], BeforeValidator(as_list)]
 
 

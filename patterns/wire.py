@@ -9,12 +9,15 @@ from patterns.confidence import FLOOR
 from patterns.models import Pattern, Status, Vote
 from patterns.queries.evidence import evidence_for
 from patterns.search.searching import Found
+from patterns.services.answering import Warnings
 from patterns.services.outcomes import Changed, Stored
+from patterns.services.retracting import Retraction
 from patterns.text import clip
 
 Json = dict[str, Any]
 ASIDE = 300
-SIMILAR = "If a similar pattern says the same, confirm it and forget yours; if one disagrees, correct it."
+RETRACTED = "Advice that you received earlier no longer holds: see `retracted`."
+SIMILAR = "If a similar pattern says the same, confirm it and forget yours; if one disagrees, flag_conflict."
 
 
 def timestamp(moment: datetime) -> str:
@@ -126,6 +129,37 @@ def found(result: Found) -> Json:
         "hidden_by_min_confidence": result.faded,
         **_notice(notices),
     }
+
+
+def answer(result: Found, warnings: Warnings) -> Json:
+    """A search's answer, with what the agent ought to know besides."""
+    plain = found(result)
+    hits = [
+        hit | opposed(each, warnings) for hit, each in zip(plain["patterns"], result.patterns, strict=True)
+    ]
+    notices = [RETRACTED] if warnings.retractions else []
+    notices += [plain["notice"]] if "notice" in plain else []
+    return plain | {"patterns": hits} | retracted(warnings.retractions) | _notice(notices)
+
+
+def opposed(hit: Pattern, warnings: Warnings) -> Json:
+    evidence = ("scope_id", "confirmations", "corrections", "last_confirmed_at", "contributor")
+    sides = [
+        pointer(other)
+        | {key: value for key, value in pattern(other, brief=True).items() if key in evidence}
+        | {"conflict": conflict.pk, "reason": clip(conflict.reason, ASIDE)}
+        for conflict, other in warnings.opponents.get(hit.pk, [])
+    ]
+    return {"contradicted_by": sides} if sides else {}
+
+
+def retracted(retractions: list[Retraction]) -> Json:
+    notices = [
+        {"id": str(each.pattern.uid), "change": each.kind, "said": clip(each.received.content, ASIDE)}
+        | ({"now": pointer(each.holds_now)} if each.holds_now else {})
+        for each in retractions
+    ]
+    return {"retracted": notices} if notices else {}
 
 
 def changed(outcome: Changed, message: str) -> Json:

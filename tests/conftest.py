@@ -37,6 +37,12 @@ def _empty_cache():
     cache.clear()
 
 
+@pytest.fixture(autouse=True)
+def _usage_is_recorded_at_once(monkeypatch):
+    """A thread behind the request would outlive the test's transaction."""
+    monkeypatch.setattr("patterns.services.usage.DELAY_SECONDS", 0)
+
+
 @pytest.fixture
 def team(db):
     return ensure_team("acme")

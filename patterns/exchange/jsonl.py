@@ -3,40 +3,21 @@
 import io
 import json
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
-from pydantic_core import PydanticCustomError
+from pydantic import Field
 
 from accounts.errors import Invalid
-from patterns.arguments import TextArguments
+from patterns.arguments import Moment, TextArguments
 from patterns.exchange.decoding import decode
 from patterns.exchange.records import Record, Refused
 
-# A number such as 20260131 would otherwise pass for a moment in 1970.
-EARLIEST = datetime(1980, 1, 1, tzinfo=UTC)
-UNTRUSTED = ("disputed", "pending", "set_aside", "rejected", "retired", "forgotten")
+UNTRUSTED = ("disputed", "pending", "set_aside", "rejected", "retired", "withdrawn", "forgotten")
 # Keys of a pattern object that tell of its standing in the store that returned it.
 DERIVED = {"confidence", "revision", "author", "dispute", "status_reason", "evidence", "notice"}
 KEYS_IN_A_MESSAGE = 12
 
 
-def _from_iso(value: Any) -> Any:
-    try:
-        return datetime.fromisoformat(value.strip()) if isinstance(value, str) else value
-    except ValueError:
-        raise PydanticCustomError("date", "write it as 2026-01-31 or 2026-01-31T09:30:00Z") from None
-
-
-def _with_zone(moment: datetime) -> datetime:
-    moment = moment.replace(tzinfo=moment.tzinfo or UTC)
-    if moment < EARLIEST:
-        raise PydanticCustomError("date", "it lies before {year}", {"year": EARLIEST.year})
-    return moment
-
-
-Moment = Annotated[datetime, BeforeValidator(_from_iso), AfterValidator(_with_zone)]
 Count = Annotated[int, Field(ge=0, le=1_000_000_000)]
 
 

@@ -31,6 +31,7 @@ class Withdrawn(models.Model):
     withdrawal = models.ForeignKey(Withdrawal, models.CASCADE, related_name="touched")
     pattern = models.ForeignKey(Pattern, models.CASCADE, related_name="+")
     brought_back = models.BooleanField(default=False, help_text="The source had forgotten it.")
+    pinned_until = models.DateField(null=True, blank=True, help_text="Its pin's review date, if it had one.")
 
     def __str__(self) -> str:
         return f"Pattern {self.pattern_id} in withdrawal {self.withdrawal_id}"

@@ -20,7 +20,7 @@ STATES = {
     "vouched": Q(status=Status.LIVE, vouched=True, dispute=None),
     "disputed": Q(status=Status.LIVE, dispute__isnull=False),
     "pinned": Q(status=Status.LIVE, pinned=True),
-    **{status.value: Q(status=status) for status in (*HELD, Status.RETIRED)},
+    **{status.value: Q(status=status) for status in (*HELD, Status.RETIRED, Status.WITHDRAWN)},
 }
 
 

@@ -78,20 +78,22 @@ def get_pattern(actor: Actor, pattern_id: str, among: QuerySet[Pattern] | None =
     return found[0]
 
 
-def revisions(pattern: Pattern) -> QuerySet[Revision]:
-    """The history of a pattern that the caller got through `get_pattern`, newest first."""
-    return pattern.revisions.select_related("user", "project")
+def revisions(actor: Actor, pattern: Pattern) -> QuerySet[Revision]:
+    """The history of a pattern that the actor got through `get_pattern`, newest first."""
+    history = pattern.revisions.select_related("user", "project")
+    return history if actor.can_moderate else history.filter(withdrawal=None)
 
 
-def get_revision(pattern: Pattern, number: int) -> Revision:
-    if revision := revisions(pattern).filter(number=number).first():
+def get_revision(actor: Actor, pattern: Pattern, number: int) -> Revision:
+    if revision := revisions(actor, pattern).filter(number=number).first():
         return revision
     raise NotFound(f"Pattern {pattern.uid} has no revision {number}.")
 
 
 def proposals(actor: Actor) -> QuerySet[Proposal]:
     """Nobody has reviewed a proposal, so it shows only to its author and to moderators."""
-    found = Proposal.objects.filter(pattern__team=actor.team).exclude(pattern__status=Status.FORGOTTEN)
+    found = Proposal.objects.filter(pattern__team=actor.team, withdrawal=None)
+    found = found.exclude(pattern__status__in=[Status.FORGOTTEN, Status.WITHDRAWN])
     found = found.select_related("user", "project", "base", "pattern__current", "pattern__team")
     return found if actor.can_moderate else found.filter(user=actor.user)
 

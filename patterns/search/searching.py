@@ -76,9 +76,7 @@ def list_patterns(
     """One page of the matches, of which the best 500 are listed, or of all patterns by stored confidence."""
     check_length("query", query, limits.QUERY)
     _check_floor(floor)
-    if not 0 <= offset < 2**31:
-        raise Invalid("offset must be between 0 and 2,147,483,647.")
-    page = slice(offset, offset + _checked_limit(limit))
+    page = window(limit, offset)
     patterns = filtered(actor, filters or Filters())
     if query.strip():
         matches, _ = _ranked(actor, patterns, query, MOST_LISTED, floor, timezone.now())
@@ -89,6 +87,13 @@ def list_patterns(
         patterns = scored.filter(exact__gte=floor - HALF_A_STEP)
     ids = list(patterns.order_by("-confidence", "uid").values_list("pk", flat=True)[page])
     return Listing(in_given_order(actor, ids), patterns.count())
+
+
+def window(limit: int, offset: int) -> slice:
+    """One page of any list."""
+    if not 0 <= offset < 2**31:
+        raise Invalid("offset must be between 0 and 2,147,483,647.")
+    return slice(offset, offset + _checked_limit(limit))
 
 
 def _check_floor(floor: float) -> None:

@@ -10,13 +10,14 @@ from patterns.models import Pattern, Status
 from patterns.queries.patterns import get_pattern, trash, visible_or_trash
 from patterns.search.index import scrub
 from patterns.services.holding import DISCARDED
-from patterns.services.moderating import set_status
+from patterns.services.moderating import not_withdrawn, set_status
+from patterns.services.withdrawing import settle
 
 
 def forget_pattern(actor: Actor, pattern_id: str) -> Pattern:
     """Take a pattern out of every read. It can be restored until it is purged."""
     with writing(actor, Role.MEMBER, "forget patterns"):
-        pattern = get_pattern(actor, pattern_id)
+        pattern = not_withdrawn(get_pattern(actor, pattern_id))
         if not actor.is_person(pattern.creator_id):
             actor.require(Role.MODERATOR, "forget someone else's pattern (anyone may correct it)")
         if pattern.status in DISCARDED:
@@ -40,10 +41,12 @@ def accept_deletion(actor: Actor, pattern_id: str) -> Pattern:
 def restore_pattern(actor: Actor, pattern_id: str) -> Pattern:
     """Undo the last thing that took a pattern away: forgetting, setting aside, rejecting or retiring."""
     with writing(actor, Role.MEMBER, "restore patterns"):
-        pattern = get_pattern(actor, pattern_id, among=visible_or_trash(actor))
+        pattern = not_withdrawn(get_pattern(actor, pattern_id, among=visible_or_trash(actor)))
         if pattern.status == Status.FORGOTTEN:
             pattern.deletion_unseen = False
             set_status(actor, pattern, pattern.former_status, pattern.status_reason)
+            if pattern.revision.withdrawal_id:
+                settle(actor, pattern)
         elif pattern.status == Status.SET_ASIDE:
             set_status(actor, pattern, Status.PENDING, pattern.status_reason)
         elif pattern.status == Status.REJECTED:
@@ -51,7 +54,7 @@ def restore_pattern(actor: Actor, pattern_id: str) -> Pattern:
             set_status(actor, pattern, Status.PENDING, "a moderator reopened it")
         elif pattern.status == Status.RETIRED:
             actor.require(Role.MODERATOR, "restore a retired pattern")
-            pattern.replaced_by = None
+            pattern.replaced_by, pattern.merged = None, False
             set_status(actor, pattern, Status.LIVE)
         else:
             raise Invalid(f"Pattern {pattern.uid} is {pattern.status}; there is nothing to restore.")

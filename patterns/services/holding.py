@@ -18,7 +18,7 @@ def reason_to_hold(actor: Actor, text: Text, project: Project | None, suspicion:
     if actor.can_moderate:
         return ""
     if _repeats_discarded_text(actor, text, project):
-        return "it repeats text that was retired, or forgotten while disputed"
+        return "it repeats text that was retired, withdrawn, or forgotten while disputed"
     return "the team requires approval" if actor.team.requires_approval else ""
 
 
@@ -27,8 +27,9 @@ def _repeats_discarded_text(actor: Actor, text: Text, project: Project | None) -
         Q(current_of__status__in=DISCARDED)
         | Q(current_of__former_status__in=DISCARDED)
         | Q(current_of__status=Status.FORGOTTEN, current_of__dispute__isnull=False)
+        | Q(withdrawal__isnull=False)
     )
     return any(
         team == actor.team.pk and (project is None or other in (None, project.pk))
-        for team, other in same.values_list("current_of__team", "project")
+        for team, other in same.values_list("pattern__team", "project")
     )

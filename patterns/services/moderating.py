@@ -12,6 +12,7 @@ from patterns import limits
 from patterns.models import Pattern, Status, Vote
 from patterns.queries.patterns import get_pattern
 from patterns.services.holding import CAPTURED
+from patterns.services.retracting import advice_changed
 from patterns.services.revising import changeable
 from patterns.services.scoring import rescore
 from patterns.services.voting import cast
@@ -23,7 +24,7 @@ PIN_REVIEW = timedelta(days=180)
 def approve_pattern(actor: Actor, pattern_id: str, *, revision: int | None = None) -> Pattern:
     """Vouch for the current text: it goes live, its clock restarts, and its disputes are settled."""
     with writing(actor, Role.MODERATOR, "approve patterns"):
-        pattern = get_pattern(actor, pattern_id)
+        pattern = not_withdrawn(get_pattern(actor, pattern_id))
         if pattern.status == Status.RETIRED:
             raise Invalid(f"Pattern {pattern.uid} is retired. Restore it first.")
         if revision not in (None, pattern.revision.number):
@@ -51,7 +52,7 @@ def release_capture(actor: Actor, pattern_id: str) -> Pattern:
 def reject_pattern(actor: Actor, pattern_id: str, *, reason: str = "") -> Pattern:
     """Turn a pattern down. One that was live is retired, so that its id still explains itself."""
     with writing(actor, Role.MODERATOR, "reject patterns"):
-        pattern = get_pattern(actor, pattern_id)
+        pattern = not_withdrawn(get_pattern(actor, pattern_id))
         if pattern.status in (Status.LIVE, Status.RETIRED):
             return retire_pattern(actor, pattern_id, reason=reason)
         set_status(actor, pattern, Status.REJECTED, Inspection().label("reason", reason, limits.NOTE))
@@ -71,6 +72,7 @@ def retire_pattern(
                 raise Invalid("A pattern cannot replace itself.")
         pattern.pinned, pattern.review_on, pattern.merged = False, None, merged
         set_status(actor, pattern, Status.RETIRED, Inspection().label("reason", reason, limits.NOTE))
+        advice_changed(actor.team)
         successor = {"replaced_by": str(pattern.replaced_by.uid)} if pattern.replaced_by else {}
         record(actor, "pattern.retired", pattern.uid, **successor)
     return pattern
@@ -100,11 +102,17 @@ def unpin_pattern(actor: Actor, pattern_id: str) -> Pattern:
 
 def set_status(actor: Actor, pattern: Pattern, status: str, reason: str = "") -> None:
     """The caller holds the write lock, and records the event."""
-    pattern.former_status = pattern.status if status == Status.FORGOTTEN else ""
+    pattern.former_status = pattern.status if status in (Status.FORGOTTEN, Status.WITHDRAWN) else ""
     pattern.status, pattern.status_reason = status, reason
     pattern.status_changed_at, pattern.status_changed_by = timezone.now(), actor.user
     pattern.confidence = pattern.score().value
     pattern.save()
+
+
+def not_withdrawn(pattern: Pattern) -> Pattern:
+    if pattern.status == Status.WITHDRAWN:
+        raise Invalid(f"Pattern {pattern.uid} was withdrawn. Undo that, purge it, or store its text anew.")
+    return pattern
 
 
 def _live(actor: Actor, pattern_id: str) -> Pattern:

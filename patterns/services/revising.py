@@ -17,6 +17,7 @@ from patterns.services.embedding import embed_after_commit
 from patterns.services.holding import reason_to_hold
 from patterns.services.outcomes import Changed
 from patterns.services.projects import destination
+from patterns.services.retracting import advice_changed
 from patterns.services.scoring import rescore
 from patterns.text import Inspection, Text
 
@@ -59,7 +60,7 @@ def edit_pattern(
 def restore_revision(actor: Actor, pattern_id: str, number: int) -> Changed:
     """Bring an earlier text back, as an edit like any other."""
     actor.require(Role.MEMBER, "edit patterns")
-    old = get_revision(get_pattern(actor, pattern_id), number)
+    old = get_revision(actor, get_pattern(actor, pattern_id), number)
     scope, project = ("project", old.project.name) if old.project else ("global", "")
     return edit_pattern(actor, pattern_id, old.text.as_dict(), scope=scope, project=project)
 
@@ -157,6 +158,7 @@ def make_current(pattern: Pattern, revision: Revision) -> None:
     pattern.current, pattern.project, pattern.relied_on = revision, revision.project, False
     rescore(pattern)
     reindex_pattern(pattern)
+    advice_changed(pattern.team)
     embed_after_commit(pattern)
 
 
@@ -181,7 +183,7 @@ def _reason_to_propose(actor: Actor, pattern: Pattern, text: Text) -> str:
 
 
 def _propose(actor: Actor, pattern: Pattern, text: Text, project: Project | None, reason: str) -> Proposal:
-    mine = list(pattern.proposals.filter(user=actor.user, status=Proposal.Status.OPEN))
+    mine = list(pattern.proposals.filter(user=actor.user, status=Proposal.Status.OPEN, withdrawal=None))
     for proposal in mine:
         if proposal.text == text and proposal.project == project:
             return proposal

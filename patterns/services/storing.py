@@ -18,6 +18,7 @@ from patterns.services.holding import CAPTURED, reason_to_hold
 from patterns.services.outcomes import Stored
 from patterns.services.projects import destination
 from patterns.services.scoring import apply_tally
+from patterns.services.usage import note_served
 from patterns.text import CLIP_MARK, DEFAULT_DOMAIN, Inspection, Text, clip
 
 ALREADY_STORED = (
@@ -52,6 +53,7 @@ def store_pattern(
         save_new_patterns(actor, [pattern], "pattern.stored")
         save_meanings([(pattern, meaning)] if meaning else [])
     similar = similar_patterns(actor, text, place, meaning, but=pattern)
+    note_served(actor, similar)
     return Stored(pattern, True, [*inspection.notices, *_held_notice(pattern)], similar)
 
 

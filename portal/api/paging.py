@@ -1,4 +1,9 @@
+from collections.abc import Callable
+
+from django.db.models import Model, QuerySet
+
 from patterns import limits
+from patterns.search.searching import window
 from patterns.wire import Json
 from portal.api.arguments import Paging
 
@@ -8,3 +13,7 @@ def page(items: list[Json], count: int, asked: Paging) -> Json:
     if asked.limit > limits.RESULTS:
         answer["notice"] = f"limit is capped at {limits.RESULTS}."
     return answer
+
+
+def page_of[T: Model](rows: QuerySet[T], shown: Callable[[T], Json], asked: Paging) -> Json:
+    return page([shown(row) for row in rows[window(asked.limit, asked.offset)]], rows.count(), asked)

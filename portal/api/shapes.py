@@ -9,6 +9,30 @@ Id = Annotated[str, Field(json_schema_extra={"format": "uuid"})]
 Confidence = Annotated[float, Field(ge=0, le=1)]
 
 
+class Pointer(TypedDict):
+    id: Id
+    content: str
+    confidence: Confidence
+    status: str
+
+
+class Opponent(Pointer):
+    scope_id: str
+    confirmations: int
+    corrections: int
+    last_confirmed_at: Timestamp
+    contributor: str
+    conflict: int
+    reason: str
+
+
+class Retraction(TypedDict):
+    id: Id
+    change: Literal["replaced", "retired", "withdrawn"]
+    said: str
+    now: NotRequired[Pointer]
+
+
 class Pattern(TypedDict):
     id: Id
     content: str
@@ -23,7 +47,15 @@ class Pattern(TypedDict):
     last_confirmed_at: Timestamp
     contributor: str
     status: Literal[
-        "unreviewed", "vouched", "disputed", "pending", "set_aside", "rejected", "retired", "forgotten"
+        "unreviewed",
+        "vouched",
+        "disputed",
+        "pending",
+        "set_aside",
+        "rejected",
+        "retired",
+        "withdrawn",
+        "forgotten",
     ]
     revision: int
     title: NotRequired[str]
@@ -38,6 +70,7 @@ class Pattern(TypedDict):
     dispute: NotRequired[str]
     status_reason: NotRequired[str]
     replaced_by: NotRequired[Id]
+    contradicted_by: NotRequired[list[Opponent]]
     clipped: NotRequired[Annotated[bool, Field(description="Long text was cut short for a list.")]]
 
 
@@ -64,13 +97,6 @@ class Evidence(TypedDict):
 
 class PatternWithEvidence(Pattern):
     evidence: Evidence
-
-
-class Pointer(TypedDict):
-    id: Id
-    content: str
-    confidence: Confidence
-    status: str
 
 
 class Stored(Pattern):
@@ -101,3 +127,4 @@ class Page(TypedDict):
 
 class PatternPage(Page):
     items: list[Pattern]
+    retracted: NotRequired[list[Retraction]]

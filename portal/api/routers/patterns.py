@@ -1,10 +1,8 @@
 from ninja import Query, Router, Status
 
 from patterns import wire
-from patterns.queries import patterns
 from patterns.queries.filters import Filters
-from patterns.search import searching
-from patterns.services import forgetting, storing, voting
+from patterns.services import answering, forgetting, storing, voting
 from portal.api import shapes
 from portal.api.arguments import Confirmation, Correction, NewPattern, Search
 from portal.api.calls import Call, project_of
@@ -18,7 +16,7 @@ router = Router(tags=["patterns"])
 def list_patterns(request: Call, given: Query[Search]) -> wire.Json:
     """The best matches first or, with no query, the most trusted. Items are brief: they have no details."""
     project = project_of(request, given.project)
-    listing = searching.list_patterns(
+    listing, warnings = answering.answer_list(
         request.auth,
         given.query or given.q,
         Filters(project, given.scope, given.domain, given.tags, given.status, given.person),
@@ -26,7 +24,8 @@ def list_patterns(request: Call, given: Query[Search]) -> wire.Json:
         offset=given.offset,
         floor=given.min_confidence,
     )
-    return page([wire.pattern(each, brief=True) for each in listing.patterns], listing.count, given)
+    items = [wire.pattern(each, brief=True) | wire.opposed(each, warnings) for each in listing.patterns]
+    return page(items, listing.count, given) | wire.retracted(warnings.retractions)
 
 
 @router.post("patterns", response={201: shapes.Stored, 200: shapes.Stored, **ERRORS})
@@ -42,7 +41,8 @@ def store_pattern(request: Call, given: NewPattern) -> Status:
 @router.get("patterns/{id}", response={200: shapes.PatternWithEvidence, **ERRORS})
 def get_pattern(request: Call, id: str) -> wire.Json:
     """A pattern in full, with the evidence behind its score. The id's first 8 characters are enough."""
-    return wire.pattern_with_evidence(request.auth, patterns.get_pattern(request.auth, id))
+    found, warnings = answering.answer_get(request.auth, id)
+    return wire.pattern_with_evidence(request.auth, found) | wire.opposed(found, warnings)
 
 
 @router.post("patterns/{id}/confirm", response={200: shapes.Changed, **ERRORS})

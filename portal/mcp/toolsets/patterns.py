@@ -68,15 +68,13 @@ def store_pattern(call: Call) -> Any:
 def search_patterns(call: Call) -> Any:
     from patterns import wire
     from patterns.queries.filters import Filters
-    from patterns.search import searching
+    from patterns.services.answering import answer_search
     from portal.mcp.arguments import Search
 
     given = Search.read(call.arguments)
     filters = Filters(call.project_or(given.project), given.scope, given.domain, given.tags)
-    return wire.found(
-        searching.search_patterns(
-            call.actor, given.query, filters, limit=int(given.limit), floor=given.min_confidence
-        )
+    return wire.answer(
+        *answer_search(call.actor, given.query, filters, limit=int(given.limit), floor=given.min_confidence)
     )
 
 
@@ -85,11 +83,11 @@ def search_patterns(call: Call) -> Any:
 )
 def get_pattern(call: Call) -> Any:
     from patterns import wire
-    from patterns.queries import patterns
+    from patterns.services.answering import answer_get
     from portal.mcp.arguments import Identified
 
-    found = patterns.get_pattern(call.actor, Identified.read(call.arguments).id)
-    return wire.pattern_with_evidence(call.actor, found)
+    found, warnings = answer_get(call.actor, Identified.read(call.arguments).id)
+    return wire.pattern_with_evidence(call.actor, found) | wire.opposed(found, warnings)
 
 
 @toolset.tool(

@@ -1,0 +1,102 @@
+"""What one person, token or agent session did, and what withdrawing it would change."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from accounts.actors import Actor
+from accounts.errors import NotFound
+from accounts.models import Role
+from patterns.models import Conflict, Pattern, Proposal, Revision, Status, Vote, Withdrawal
+from patterns.queries.patterns import in_given_order
+
+SHOWN = 100
+# What can be withdrawn, and the path from each to its pattern.
+WRITINGS: dict[Any, str] = {
+    Revision: "pattern",
+    Vote: "revision__pattern",
+    Proposal: "pattern",
+    Conflict: "first",
+}
+
+
+@dataclass(frozen=True)
+class Preview:
+    revisions: int
+    votes: int
+    proposals: int
+    flags: int
+    patterns: int
+    effects: list[tuple[Pattern, str]]
+    """The first hundred patterns, the most changed first, each with one of EFFECTS."""
+
+
+EFFECTS = {
+    "withdrawn": "The source wrote all of it, so it leaves search.",
+    "reverted": "Its text goes back to an earlier revision.",
+    "restored": "The source forgot it, so it comes back.",
+    "kept": "Someone else has edited it since, so its text stays. Check it.",
+    "rescored": "It loses the source's votes, proposals or flags.",
+}
+
+
+def withdrawals(actor: Actor) -> QuerySet[Withdrawal]:
+    actor.require(Role.MODERATOR, "see withdrawals")
+    return actor.team.withdrawals.select_related("user", "of_person", "of_token")
+
+
+def get_withdrawal(actor: Actor, withdrawal_id: int) -> Withdrawal:
+    if withdrawal := withdrawals(actor).filter(pk=withdrawal_id).first():
+        return withdrawal
+    raise NotFound(f"Withdrawal not found: {withdrawal_id}")
+
+
+def by_source(withdrawal: Withdrawal) -> Q:
+    """Matches the `Authored` rows that the withdrawal covers."""
+    conditions = {
+        "user": withdrawal.of_person_id,
+        "token": withdrawal.of_token_id,
+        "session": withdrawal.of_session,
+        "created_at__gte": withdrawal.since,
+        "created_at__lte": withdrawal.until,
+    }
+    return Q(**{name: value for name, value in conditions.items() if value})
+
+
+def standing_rows(withdrawal: Withdrawal, model: Any) -> QuerySet[Any]:
+    """The covered rows of one of WRITINGS that nothing has withdrawn yet."""
+    team = {f"{WRITINGS[model]}__team": withdrawal.team}
+    return model.objects.filter(by_source(withdrawal), withdrawal=None, **team).order_by()
+
+
+def forgotten_by(withdrawal: Withdrawal) -> set[int]:
+    """The patterns that the source forgot, and that nobody has touched since."""
+    events = withdrawal.team.events.filter(by_source(withdrawal), action="pattern.forgotten")
+    forgetters = dict(events.values_list("subject", "user"))
+    trash = withdrawal.team.patterns.filter(status=Status.FORGOTTEN, status_changed_at__lte=withdrawal.until)
+    rows = trash.values_list("pk", "uid", "status_changed_by")
+    return {pk for pk, uid, by in rows if by and forgetters.get(str(uid)) == by}
+
+
+def touched_by(withdrawal: Withdrawal) -> set[int]:
+    written = (
+        standing_rows(withdrawal, model).values_list(path, flat=True) for model, path in WRITINGS.items()
+    )
+    return forgotten_by(withdrawal).union(*written)
+
+
+def preview(actor: Actor, withdrawal: Withdrawal) -> Preview:
+    """What an unsaved withdrawal would do."""
+    revisions = standing_rows(withdrawal, Revision)
+    others = Revision.objects.filter(pattern__in=revisions.values("pattern"), withdrawal=None)
+    surviving = set(others.exclude(pk__in=revisions.values("pk")).values_list("pattern", flat=True))
+    effects = dict.fromkeys(touched_by(withdrawal), "rescored")
+    effects |= dict.fromkeys(revisions.values_list("pattern", flat=True), "kept")
+    effects |= dict.fromkeys(forgotten_by(withdrawal), "restored")
+    for pk in revisions.filter(current_of__isnull=False).values_list("pattern", flat=True):
+        effects[pk] = "reverted" if pk in surviving else "withdrawn"
+    shown = sorted(effects, key=lambda pk: (list(EFFECTS).index(effects[pk]), -pk))[:SHOWN]
+    written, votes, proposals, flags = (standing_rows(withdrawal, model).count() for model in WRITINGS)
+    listed = [(pattern, effects[pattern.pk]) for pattern in in_given_order(actor, shown)]
+    return Preview(written, votes, proposals, flags, len(effects), listed)

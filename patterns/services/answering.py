@@ -1,0 +1,51 @@
+"""An agent's reads. They go on record, and bring along what the agent ought to know."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from accounts.actors import Actor
+from patterns.models import Conflict, Pattern
+from patterns.queries.conflicts import opponents
+from patterns.queries.filters import Filters
+from patterns.queries.patterns import get_pattern
+from patterns.search.searching import Found, Listing, list_patterns, search_patterns
+from patterns.services.retracting import Retraction, tell_session
+from patterns.services.usage import note_miss, note_served
+
+
+@dataclass(frozen=True)
+class Warnings:
+    opponents: dict[int, list[tuple[Conflict, Pattern]]]
+    """For a pattern's row id, the other sides of its open likely contradictions."""
+    retractions: list[Retraction]
+
+
+def answer_search(
+    actor: Actor, query: str, filters: Filters, *, limit: int, floor: float
+) -> tuple[Found, Warnings]:
+    found = search_patterns(actor, query, filters, limit=limit, floor=floor)
+    if query.strip() and not (found.patterns or found.more or found.faded):
+        note_miss(actor, query, filters.project)
+    return found, deliver(actor, found.patterns)
+
+
+def answer_list(
+    actor: Actor, query: str, filters: Filters, *, limit: int, offset: int, floor: float
+) -> tuple[Listing, Warnings]:
+    listing = list_patterns(actor, query, filters, limit=limit, offset=offset, floor=floor)
+    if query.strip() and not (listing.count or floor or filters.status):
+        note_miss(actor, query, filters.project)
+    return listing, deliver(actor, listing.patterns)
+
+
+def answer_get(actor: Actor, pattern_id: str) -> tuple[Pattern, Warnings]:
+    pattern = get_pattern(actor, pattern_id)
+    return pattern, deliver(actor, [pattern], retractions=False)
+
+
+def deliver(actor: Actor, patterns: Sequence[Pattern], *, retractions: bool = True) -> Warnings:
+    warnings = Warnings(opponents(actor, patterns), tell_session(actor) if retractions else [])
+    others = [other for sides in warnings.opponents.values() for _, other in sides]
+    successors = [each.holds_now for each in warnings.retractions if each.holds_now]
+    note_served(actor, [*patterns, *others, *successors])
+    return warnings

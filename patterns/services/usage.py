@@ -1,0 +1,146 @@
+"""The record of what agents were served, and of what they sought in vain.
+
+A read must not wait for the write lock, so it only leaves a note in memory, which a thread writes down within
+half a second. A process that is killed loses that last half second.
+"""
+
+import atexit
+import threading
+from collections import deque
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from itertools import groupby
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db import DatabaseError, InterfaceError, connection
+from django.utils import timezone
+
+from accounts.actors import Actor
+from accounts.failures import log_failure
+from accounts.models import Role
+from accounts.services.writing import writing
+from accounts.validation import check_length
+from patterns import limits
+from patterns.models import Miss, Pattern, Status
+from patterns.queries.projects import find_project
+from patterns.redaction import redact
+from patterns.text import Text
+
+DELAY_SECONDS = 0.5
+# While the database is down, the oldest notes give way.
+MOST_WAITING = 10_000
+MISS_DAYS = 30
+
+# The revision is selected, not given, since a purge may have taken it meanwhile.
+SERVE = """
+    INSERT INTO patterns_serving
+        (team_id, user_id, token_id, session, first_at, last_at, times, session_told, person_told,
+         pattern_id, revision_id)
+    SELECT %s, %s, %s, %s, %s, %s, 1, false, false, pattern_id, id FROM patterns_revision WHERE id = %s
+    ON CONFLICT (user_id, session, revision_id) DO UPDATE SET
+        times = patterns_serving.times + 1, last_at = excluded.last_at,
+        session_told = false, person_told = false
+"""
+
+
+class Note(NamedTuple):
+    actor: Actor
+    at: datetime
+    revisions: tuple[int, ...] = ()
+    missed: str = ""
+    project: str = ""
+
+
+_waiting: deque[Note] = deque(maxlen=MOST_WAITING)
+_flushing = threading.Lock()
+_scheduled = threading.Lock()
+
+
+def note_served(actor: Actor, patterns: Iterable[Pattern]) -> None:
+    revisions = tuple({each.revision.pk for each in patterns if each.status == Status.LIVE})
+    if revisions and actor.session:
+        _leave(Note(actor, timezone.now(), revisions))
+
+
+def note_miss(actor: Actor, query: str, project: str) -> None:
+    _leave(Note(actor, timezone.now(), missed=query, project=check_length("project", project, limits.PATH)))
+
+
+def flush_session(actor: Actor) -> None:
+    """Make sure that all which this process has served to the actor's session is on record."""
+    if _flushing.locked() or any(note.actor.session == actor.session for note in _waiting.copy()):
+        flush_usage()
+
+
+@atexit.register
+def flush_usage() -> None:
+    with _flushing:
+        notes = sorted(
+            (_waiting.popleft() for _ in range(len(_waiting))), key=lambda note: note.actor.team.pk
+        )
+        for _, of_team in groupby(notes, key=lambda note: note.actor.team.pk):
+            batch = list(of_team)
+            try:
+                _write(batch)
+            except (DatabaseError, InterfaceError) as error:
+                log_failure("Recording what was served", error)
+                _waiting.extend(note for note in batch if timezone.now() - note.at < timedelta(minutes=10))
+
+
+def forget_old_usage(actor: Actor) -> int:
+    now, removed = timezone.now(), 0
+    for old in (
+        actor.team.servings.filter(last_at__lt=now - timedelta(days=settings.SERVING_DAYS)),
+        actor.team.misses.filter(created_at__lt=now - timedelta(days=MISS_DAYS)),
+    ):
+        while ids := list(old.order_by().values_list("pk", flat=True)[:500]):
+            with writing(actor, Role.MODERATOR, "delete old records"):
+                removed += old.model.objects.filter(pk__in=ids).delete()[0]
+    return removed
+
+
+def _leave(note: Note) -> None:
+    _waiting.append(note)
+    if not DELAY_SECONDS:
+        flush_usage()
+    elif _scheduled.acquire(blocking=False):
+        timer = threading.Timer(DELAY_SECONDS, _flush_behind)
+        timer.daemon = True
+        timer.start()
+
+
+def _flush_behind() -> None:
+    _scheduled.release()
+    try:
+        flush_usage()
+    finally:
+        connection.close()
+
+
+def _write(notes: list[Note]) -> None:
+    servings, queries = [], []
+    for actor, at, revisions, missed, project in notes:
+        who, when = actor.authorship, connection.ops.adapt_datetimefield_value(at)
+        source = (
+            actor.team.pk,
+            who["user"] and who["user"].pk,
+            actor.token and actor.token.pk,
+            actor.session,
+        )
+        servings += [(*source, when, when, revision) for revision in revisions]
+        if missed:
+            queries.append((redact(missed).text.strip(), project, at))
+    actor = notes[0].actor
+    with writing(actor, Role.VIEWER, "read"), connection.cursor() as cursor:
+        cursor.executemany(SERVE, servings)
+        Miss.objects.bulk_create(
+            Miss(
+                team=actor.team,
+                project=find_project(actor, project) if project else None,
+                query=query,
+                digest=Text(query).digest,
+                created_at=at,
+            )
+            for query, project, at in queries
+        )

@@ -1,0 +1,140 @@
+from typing import NotRequired, TypedDict
+
+from ninja import Query, Router, Status
+from pydantic import Field
+
+from patterns import wire
+from patterns.arguments import Arguments, Moment
+from patterns.models import Serving, Withdrawal
+from patterns.queries import usage, withdrawals
+from patterns.queries.patterns import get_pattern
+from patterns.services import withdrawing
+from portal.api import shapes
+from portal.api.arguments import Paging
+from portal.api.calls import Call
+from portal.api.errors import ERRORS
+from portal.api.paging import page_of
+
+router = Router(tags=["undoing"])
+
+
+class SourceArguments(Arguments):
+    person: str = Field("", description="An email. Give a person, a token or a session, or several.")
+    token: int | None = Field(None, description="A token's id.")
+    session: str = Field("", description="An agent session.")
+    since: Moment | None = None
+    until: Moment | None = Field(None, description="Default: now.")
+
+    def source(self) -> withdrawing.Source:
+        return withdrawing.Source(self.person, self.token, self.session, self.since, self.until)
+
+
+class NewWithdrawal(SourceArguments):
+    reason: str = ""
+
+
+class Effect(TypedDict):
+    pattern: shapes.Pointer
+    effect: str
+    explanation: str
+
+
+class WithdrawalPreview(TypedDict):
+    revisions: int
+    votes: int
+    proposals: int
+    flags: int
+    patterns: int
+    effects: list[Effect]
+
+
+class WithdrawalShape(TypedDict):
+    id: int
+    by: str
+    created_at: shapes.Timestamp
+    until: shapes.Timestamp
+    person: NotRequired[str]
+    token: NotRequired[int]
+    session: NotRequired[str]
+    since: NotRequired[shapes.Timestamp]
+    reason: NotRequired[str]
+    undone_at: NotRequired[shapes.Timestamp]
+
+
+class WithdrawalPage(shapes.Page):
+    items: list[WithdrawalShape]
+
+
+class Recipient(TypedDict):
+    person: str
+    token: NotRequired[int]
+    session: str
+    revision: int
+    times: int
+    first_at: shapes.Timestamp
+    last_at: shapes.Timestamp
+    told: bool
+
+
+class RecipientPage(shapes.Page):
+    items: list[Recipient]
+
+
+@router.get("patterns/{id}/recipients", response={200: RecipientPage, **ERRORS})
+def list_recipients(request: Call, id: str, asked: Query[Paging]) -> wire.Json:
+    """The agent sessions that were served a pattern, latest first. For moderators."""
+    return page_of(usage.recipients(request.auth, get_pattern(request.auth, id)), _recipient, asked)
+
+
+@router.get("withdrawals", response={200: WithdrawalPage, **ERRORS})
+def list_withdrawals(request: Call, asked: Query[Paging]) -> wire.Json:
+    return page_of(withdrawals.withdrawals(request.auth), _withdrawal, asked)
+
+
+@router.get("withdrawals/preview", response={200: WithdrawalPreview, **ERRORS})
+def preview_withdrawal(request: Call, given: Query[SourceArguments]) -> wire.Json:
+    """What withdrawing a source would change. Lists the first 100 patterns."""
+    preview = withdrawing.preview_withdrawal(request.auth, given.source())
+    effects = [
+        {"pattern": wire.pointer(pattern), "effect": effect, "explanation": withdrawals.EFFECTS[effect]}
+        for pattern, effect in preview.effects
+    ]
+    return vars(preview) | {"effects": effects}
+
+
+@router.post("withdrawals", response={201: WithdrawalShape, **ERRORS})
+def withdraw(request: Call, given: NewWithdrawal) -> Status:
+    """Withdraw all that a source wrote and voted in a period. Texts revert and scores recompute."""
+    return Status(201, _withdrawal(withdrawing.withdraw(request.auth, given.source(), reason=given.reason)))
+
+
+@router.post("withdrawals/{int:id}/undo", response={200: WithdrawalShape, **ERRORS})
+def undo_withdrawal(request: Call, id: int) -> wire.Json:
+    return _withdrawal(withdrawing.undo_withdrawal(request.auth, id))
+
+
+def _withdrawal(withdrawal: Withdrawal) -> wire.Json:
+    moments = {name: getattr(withdrawal, name) for name in ("created_at", "since", "until", "undone_at")}
+    fields = {
+        "id": withdrawal.pk,
+        "by": withdrawal.author_name,
+        "person": withdrawal.of_person and withdrawal.of_person.email,
+        "token": withdrawal.of_token_id,
+        "session": withdrawal.of_session,
+        "reason": withdrawal.reason,
+        **{name: moment and wire.timestamp(moment) for name, moment in moments.items()},
+    }
+    return {name: value for name, value in fields.items() if value}
+
+
+def _recipient(serving: Serving) -> wire.Json:
+    return {
+        "person": serving.user.email,
+        **({"token": serving.token_id} if serving.token_id else {}),
+        "session": serving.session,
+        "revision": serving.revision.number,
+        "times": serving.times,
+        "first_at": wire.timestamp(serving.first_at),
+        "last_at": wire.timestamp(serving.last_at),
+        "told": serving.session_told or serving.person_told,
+    }
