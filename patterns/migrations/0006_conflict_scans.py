@@ -5,35 +5,40 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('patterns', '0005_upkeep'),
+        ("patterns", "0005_upkeep"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='conflict',
-            name='held_reason',
-            field=models.TextField(blank=True, help_text='A reason that reads like an attack. Only the admin shows it.'),
+            model_name="conflict",
+            name="held_reason",
+            field=models.TextField(
+                blank=True, help_text="A reason that reads like an attack. Only the admin shows it."
+            ),
         ),
         migrations.AddField(
-            model_name='scanned',
-            name='embedder',
-            field=models.CharField(blank=True, help_text='Empty if keywords found the neighbours.', max_length=60),
+            model_name="scanned",
+            name="embedder",
+            field=models.CharField(
+                blank=True, help_text="Empty if keywords found the neighbours.", max_length=60
+            ),
         ),
         migrations.AddField(
-            model_name='scanned',
-            name='lacked_model',
-            field=models.BooleanField(default=False, help_text='A pair needed the model, which was absent.'),
+            model_name="scanned",
+            name="lacked_model",
+            field=models.BooleanField(default=False, help_text="A pair needed the model, which was absent."),
         ),
         migrations.AddField(
-            model_name='scanned',
-            name='place',
-            field=models.BigIntegerField(default=0, help_text='The row id of its project then; 0 for global.'),
+            model_name="scanned",
+            name="place",
+            field=models.BigIntegerField(
+                default=0, help_text="The row id of its project then; 0 for global."
+            ),
         ),
         migrations.AddField(
-            model_name='scanned',
-            name='scanned_at',
+            model_name="scanned",
+            name="scanned_at",
             field=models.DateTimeField(default=django.utils.timezone.now),
         ),
     ]

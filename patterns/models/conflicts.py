@@ -1,7 +1,8 @@
 from django.db import models
+from django.utils import timezone
 
 from accounts.models import Authored, Team, User
-from patterns.models.patterns import Pattern
+from patterns.models.patterns import Pattern, Status
 from patterns.models.revisions import Revision
 
 
@@ -35,6 +36,9 @@ class Conflict(Authored):
     kind = models.CharField(max_length=15, choices=Kind)
     tier = models.CharField(max_length=10, choices=Tier)
     reason = models.TextField()
+    held_reason = models.TextField(
+        blank=True, help_text="A reason that reads like an attack. Only the admin shows it."
+    )
     status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
     outcome = models.CharField(max_length=15, choices=Outcome, blank=True)
     settled_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
@@ -54,6 +58,31 @@ class Conflict(Authored):
     def __str__(self) -> str:
         return f"{self.get_tier_display()} {self.kind}"
 
+    @property
+    def sides(self) -> tuple[Pattern, Pattern]:
+        return self.first, self.second
+
+    @property
+    def state(self) -> str:
+        """The status as readers see it: a conflict lapses with either side, before any scan says so."""
+        gone = self.status == self.Status.OPEN and any(side.status != Status.LIVE for side in self.sides)
+        return self.Status.LAPSED if gone else self.status
+
+    @property
+    def flagged_by(self) -> str:
+        return self.user.name if self.user else "scan"
+
+    @property
+    def subject(self) -> str:
+        """What the audit log calls it."""
+        return f"conflict {self.pk}"
+
+    @property
+    def says_the_same(self) -> bool:
+        """Whether both sides still say what they said when it was flagged or settled."""
+        then = (self.first_revision, self.second_revision)
+        return all(old.digest == side.revision.digest for old, side in zip(then, self.sides, strict=True))
+
 
 class Scanned(models.Model):
     """The revision of a pattern that was last compared with its neighbours, and by which judge."""
@@ -61,6 +90,13 @@ class Scanned(models.Model):
     pattern = models.OneToOneField(Pattern, models.CASCADE, primary_key=True, related_name="scanned")
     revision = models.ForeignKey(Revision, models.CASCADE, related_name="+")
     judge = models.CharField(max_length=100)
+    embedder = models.CharField(
+        max_length=60, blank=True, help_text="Empty if keywords found the neighbours."
+    )
+    lacked_model = models.BooleanField(default=False, help_text="A pair needed the model, which was absent.")
+    # No foreign key: a merge of projects would move it along, and so hide that the neighbours changed.
+    place = models.BigIntegerField(default=0, help_text="The row id of its project then; 0 for global.")
+    scanned_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return f"Scan of pattern {self.pk}"
