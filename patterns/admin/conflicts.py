@@ -1,0 +1,144 @@
+"""Conflicts in the admin: compare the two sides, and settle."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.admin import SimpleListFilter, action
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern, path
+from django.utils.html import format_html, format_html_join
+from django.views.decorators.http import require_POST
+from unfold.decorators import display
+
+from accounts.actors import Actor
+from accounts.errors import Invalid, Refusal
+from patterns.admin.base import TeamAdmin
+from patterns.admin.settling_forms import SettleForm, revisions_seen
+from patterns.models import Conflict
+from patterns.queries.conflicts import STATES, visible_conflicts, with_sides
+from patterns.screening import reveal
+from patterns.services.settling import settle_conflict
+from patterns.templatetags.lore import ago, state_name
+
+Outcome = Conflict.Outcome
+OLDER, NEWER = 0, 1
+
+
+class StatusFilter(SimpleListFilter):
+    title = parameter_name = "state"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(state, state_name(state)) for state in Conflict.Status.values]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Conflict]) -> QuerySet[Conflict]:
+        state = self.value() or "all"
+        return queryset.filter(STATES[state]) if state in STATES else queryset.none()
+
+
+class ConflictAdmin(TeamAdmin):
+    list_display = ["pair", "kind", "tier", "standing", "flagger", "flagged"]
+    list_filter = [StatusFilter, "kind", "tier", "outcome", "team", "created_at"]
+    search_fields = [
+        "reason",
+        *(f"{side}__current__{name}" for side in ("first", "second") for name in ("title", "content")),
+        "^first__uid",
+        "^second__uid",
+    ]
+    search_help_text = "Reason, text or a pattern's id"
+    actions = ["keep_newer", "keep_older", "merge_into_older", "both_hold", "no_conflict"]
+
+    change_form_outer_before_template = "admin/conflicts/settle.html"
+    fields = readonly_fields = ["standing", "flagger", "flagged", "settled_by", "settled_at"]
+
+    def rows_of(self, actor: Actor) -> QuerySet[Conflict]:
+        return visible_conflicts(actor)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Conflict]:
+        return with_sides(super().get_queryset(request)).select_related("team")
+
+    def event_subject(self, row: Conflict) -> str:
+        return row.subject
+
+    def render_change_form(
+        self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        context["settle_form"] = vars(request).get("settle_form") or SettleForm(context["original"])
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    @action(description="The newer one supersedes the older")
+    def keep_newer(self, request: HttpRequest, conflicts: Any) -> None:
+        self._settle_all(request, conflicts, Outcome.SUPERSEDED, NEWER)
+
+    @action(description="The older one supersedes the newer")
+    def keep_older(self, request: HttpRequest, conflicts: Any) -> None:
+        self._settle_all(request, conflicts, Outcome.SUPERSEDED, OLDER)
+
+    @action(description="Merge into the older one")
+    def merge_into_older(self, request: HttpRequest, conflicts: Any) -> None:
+        self._settle_all(request, conflicts, Outcome.MERGED, OLDER)
+
+    @action(description="Both hold")
+    def both_hold(self, request: HttpRequest, conflicts: Any) -> None:
+        self._settle_all(request, conflicts, Outcome.BOTH_HOLD)
+
+    @action(description="No conflict")
+    def no_conflict(self, request: HttpRequest, conflicts: Any) -> None:
+        self._settle_all(request, conflicts, Outcome.NO_CONFLICT)
+
+    def _settle_all(
+        self, request: HttpRequest, conflicts: Any, outcome: str, side: int | None = None
+    ) -> None:
+        # A merge may revise a survivor that a later row shares, so all are compared before any is settled.
+        rows = list(conflicts)
+
+        def settle(actor: Actor, row: Conflict) -> None:
+            seen = revisions_seen(request.POST.get(f"seen-{row.pk}", ""))
+            unchanged = seen == [each.revision.number for each in row.sides]
+            keep = "" if side is None else str(row.sides[side].uid)
+            settle_conflict(actor, row.pk, outcome, keep=keep, revisions=() if unchanged else seen)
+
+        self.act_on(request, rows, "Settled", settle)
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(require_POST(self.settle))
+        return [path("<object_id>/settle/", view, name="patterns_conflict_settle"), *super().get_urls()]
+
+    def settle(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        conflict = self.row_or_404(request, object_id)
+        form = SettleForm(conflict, request.POST)
+        try:
+            settled = settle_conflict(self.actor_for(request, conflict), conflict.pk, **form.ruling())
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+            if isinstance(refusal, Invalid):
+                # Show the page again with what was typed.
+                vars(request).update(settle_form=form, method="GET")
+                return self.change_view(request, object_id)
+        else:
+            messages.success(request, " ".join(["Settled 1 conflict.", *settled.notices]))
+        return redirect("admin:patterns_conflict_change", conflict.pk)
+
+    @display(description="Patterns")
+    def pair(self, conflict: Conflict) -> str:
+        headlines = ([reveal(side.revision.headline)] for side in conflict.sides)
+        lines = format_html_join("", '<div class="lore-headline">{}</div>', headlines)
+        numbers = [side.revision.number for side in conflict.sides]
+        markup = '<div>{}</div><input type="hidden" name="seen-{}" value="{} {}">'
+        return format_html(markup, lines, conflict.pk, *numbers)
+
+    @display(description="State", label={"open": "warning", "settled": "success"})
+    def standing(self, conflict: Conflict) -> tuple[str, str]:
+        return conflict.state, conflict.get_outcome_display() or state_name(conflict.state)
+
+    @display(description="Flagged by")
+    def flagger(self, conflict: Conflict) -> str:
+        return reveal(conflict.flagged_by)
+
+    @display(description="Flagged", ordering="created_at")
+    def flagged(self, conflict: Conflict) -> str:
+        return ago(conflict.created_at)
+
+
+ADMINS = {Conflict: ConflictAdmin}

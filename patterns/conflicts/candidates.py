@@ -1,0 +1,82 @@
+"""Which patterns are worth judging against each other. Runs no model: the vectors are the stored ones."""
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from django.db.models import Q
+
+from accounts.actors import Actor
+from patterns import limits
+from patterns.models import Embedding, Pattern, SearchEntry
+from patterns.queries.patterns import live
+from patterns.search import vectors
+from patterns.search.bm25 import Scorer
+from patterns.search.keywords import text_index
+from patterns.search.meaning import encoder
+from patterns.search.sql import Allowed
+from patterns.search.terms import parse
+
+if TYPE_CHECKING:
+    from patterns.search.encoder import Vector
+
+LEAST_SHARE_OF_WORDS = 0.2
+# Low, since whoever flags a pair has read both; it only has to rule out different subjects.
+SAME_SUBJECT = 0.25
+
+
+class Neighbourhood:
+    """One pattern's surroundings, by meaning if the current model has read it, else by keywords."""
+
+    def __init__(self, actor: Actor, pattern: Pattern) -> None:
+        self.actor, self.pattern = actor, pattern
+        self.model = encoder()
+        self.vector = _stored_vector(pattern, self.model.key) if self.model else None
+        self.embedder = self.model.key if self.model and self.vector is not None else ""
+
+    def nearest(self, count: int, least_similarity: float) -> list[int]:
+        """The closest live patterns that can reach the same agent."""
+        patterns = live(self.actor).exclude(pk=self.pattern.pk)
+        if project := self.pattern.project_id:
+            patterns = patterns.filter(Q(project=project) | Q(project=None))
+        allowed, wanted = Allowed(patterns), 3 * count
+        if self.model and self.vector is not None:
+            near = self.similarities(
+                vectors.nearest(self.actor.team, allowed, self.model, self.vector, wanted)
+            )
+            scores = {pk: score for pk, score in near.items() if score >= least_similarity}
+        else:
+            scores = self._by_keywords(allowed, wanted)
+        return sorted(scores, key=lambda pk: (-scores[pk], -pk))[:count]
+
+    def similarities(self, ids: Collection[int]) -> dict[int, float]:
+        """Leaves out those that have no vector."""
+        return (
+            vectors.similarities(ids, self.model, self.vector)
+            if self.model and self.vector is not None
+            else {}
+        )
+
+    def shares_subject(self, other: Pattern) -> bool:
+        if (similarity := self.similarities([other.pk]).get(other.pk)) is not None:
+            return similarity >= SAME_SUBJECT
+        return bool(_words(self.pattern) & _words(other))
+
+    def _by_keywords(self, allowed: Allowed, count: int) -> dict[int, float]:
+        scorer = Scorer(parse(self.pattern.revision.content[: limits.QUERY]))
+        if not (leading := scorer.leading_terms()):
+            return {}
+        entries = SearchEntry.objects.filter(pk__in=text_index().best(allowed, leading, count))
+        scored = {entry.pk: scorer.score(entry.terms, entry.length) for entry in entries}
+        return {pk: score for pk, (score, share) in scored.items() if share >= LEAST_SHARE_OF_WORDS}
+
+
+def _stored_vector(pattern: Pattern, model: str) -> "Vector | None":
+    import numpy as np
+
+    passages = Embedding.objects.filter(pattern=pattern).order_by("pk").values_list("model", "vector")
+    return next((np.frombuffer(vector, np.int8) for key, vector in passages if key == model and vector), None)
+
+
+def _words(pattern: Pattern) -> frozenset[str]:
+    text = pattern.revision
+    return parse(" ".join([text.title, *text.tags, text.content])[: limits.QUERY]).words

@@ -1,0 +1,100 @@
+"""The model that reads pairs. It is large, so it is fetched on first need and held for one scan only."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from functools import cache
+
+from django.conf import settings
+
+from accounts.errors import Invalid
+from patterns.conflicts.nli import FILES, Nli
+from patterns.modelfiles import ModelFiles
+
+logger = logging.getLogger(__name__)
+
+RETRY_SECONDS = 3_600
+WITHOUT = "the scan goes by wording alone, which catches plain negations and changed values"
+
+
+class Source:
+    """What this process knows of the model's files."""
+
+    def __init__(self, name: str) -> None:
+        self.files = ModelFiles(name, FILES)
+        self.retry_at = 0.0
+        self.broken = ""
+        """Why the files on disk did not load."""
+
+    def worth_trying(self) -> bool:
+        return time.monotonic() >= self.retry_at or (not self.broken and bool(self.files.on_disk()))
+
+    def load(self) -> Nli | None:
+        try:
+            model = Nli(*self.files.fetch(again=bool(self.broken)))
+        except Invalid as error:
+            logger.warning("%s", error)
+        except Exception as error:
+            self.broken = f"The model {self.files.source} does not load: {str(error)[:300]}"
+            logger.warning("%s", self.broken)
+        else:
+            self.broken = ""
+            return model
+        self.retry_at = time.monotonic() + RETRY_SECONDS
+        return None
+
+
+@cache
+def _source(name: str) -> Source:
+    return Source(name)
+
+
+class Loan:
+    """One scan's use of the model, which is freed along with this object."""
+
+    def __init__(self) -> None:
+        self.model: Nli | None = None
+        self._tried = False
+
+    @property
+    def obtainable(self) -> bool:
+        return (
+            not self._tried
+            and bool(settings.CONFLICT_MODEL)
+            and _source(settings.CONFLICT_MODEL).worth_trying()
+        )
+
+    def obtain(self) -> Iterator[int]:
+        """Try once. A download takes minutes, so this yields 0 each second to keep the caller's lease."""
+        if not self.obtainable:
+            return
+        self._tried = True
+        thread = threading.Thread(target=self._load, name="conflict-model", daemon=True)
+        thread.start()
+        thread.join(1)
+        while thread.is_alive():
+            yield 0
+            thread.join(1)
+
+    def _load(self) -> None:
+        self.model = _source(settings.CONFLICT_MODEL).load()
+
+
+def conflict_model_status() -> tuple[str, str]:
+    """One of ready, waiting, downloading, unavailable and off, with a sentence for people. Loads nothing."""
+    if not (name := settings.CONFLICT_MODEL):
+        return "off", f"TEAMLORE_CONFLICT_MODEL is none, so {WITHOUT}."
+    source = _source(name)
+    files = source.files
+    if files.on_disk() and not source.broken:
+        return "ready", f"The scan goes by wording and by meaning, with {name}."
+    if files.fetching.locked():
+        return "downloading", f"{name} is downloading. The scan goes on when it is here."
+    problem = files.error or source.broken
+    if problem or files.folder:
+        return (
+            "unavailable",
+            f"{problem or f'The model {name} is not on disk.'} Until it is fixed, {WITHOUT}.",
+        )
+    return "waiting", f"{name} is downloaded when a pair of patterns first needs it."

@@ -1,0 +1,111 @@
+from typing import Annotated, Literal, NotRequired, TypedDict
+
+from ninja import Query, Router, Status
+from pydantic import Field
+
+from patterns import wire, wire_conflicts
+from patterns.arguments import Arguments
+from patterns.arguments_conflicts import Flag
+from patterns.queries import conflicts
+from patterns.services import flagging, merging, settling
+from portal.api import shapes
+from portal.api.arguments import Paging
+from portal.api.calls import Call
+from portal.api.errors import ERRORS
+from portal.api.paging import page_of
+
+router = Router(tags=["conflicts"])
+
+
+class Conflict(TypedDict):
+    id: int
+    kind: Literal["contradiction", "duplicate"]
+    tier: Literal["likely", "possible"]
+    status: Literal["open", "settled", "lapsed"]
+    reason: str
+    patterns: Annotated[list[shapes.Pattern], Field(description="The two sides, the older one first.")]
+    flagged_by: Annotated[str, Field(description='A person\'s name, or "scan".')]
+    flagged_at: shapes.Timestamp
+    outcome: NotRequired[Literal["superseded", "merged", "both_hold", "no_conflict"]]
+    settled_by: NotRequired[str]
+    settled_at: NotRequired[shapes.Timestamp]
+
+
+class ChangedConflict(Conflict):
+    notice: NotRequired[str]
+
+
+class ConflictPage(shapes.Page):
+    items: list[Conflict]
+
+
+class ConflictFilters(Paging):
+    status: str = Field("", description=f"One of {', '.join(conflicts.STATES)}. Default: open.")
+    kind: str = Field("", description="contradiction or duplicate.")
+    tier: str = Field("", description="likely or possible.")
+    pattern: str = Field("", description="The id of either side.")
+
+
+class SideEdit(Arguments):
+    id: str
+    content: str = ""
+    title: str = ""
+    why: str = ""
+    scope: str = Field("", description="project or global.")
+    project: str = ""
+    wording_only: bool = Field(False, description="The meaning is unchanged, so the votes are kept.")
+
+    def edit(self) -> settling.Edit:
+        changes = self.model_dump(include={"content", "title", "why"}, exclude_defaults=True)
+        return settling.Edit(self.id, changes, self.scope, self.project, self.wording_only)
+
+
+class Settlement(Arguments):
+    outcome: str = Field(description="One of superseded, merged, both_hold, no_conflict.")
+    keep: str = Field("", description="For superseded and merged: the id of the pattern that stays.")
+    reason: str = Field("", description="Why the other one is retired.")
+    edits: list[SideEdit] = Field([], description="For both_hold: a new text or scope for either side.")
+    revisions: list[int] = Field(
+        [], description="The two that you read, in order. Refused if one has changed."
+    )
+
+
+class Merge(Arguments):
+    into: str = Field(description="The id of the pattern that stays.")
+    reason: str = ""
+
+
+@router.get("conflicts", response={200: ConflictPage, **ERRORS})
+def list_conflicts(request: Call, given: Query[ConflictFilters]) -> wire.Json:
+    """Newest first. The patterns are brief."""
+    found = conflicts.list_conflicts(request.auth, **given.model_dump(exclude={"limit", "offset"}))
+    return page_of(found, lambda each: wire_conflicts.conflict(each, brief=True), given)
+
+
+@router.post("conflicts", response={201: ChangedConflict, 200: ChangedConflict, **ERRORS})
+def flag_conflict(request: Call, given: Flag) -> Status:
+    """Flag two live patterns (201), or return the conflict that the pair already has (200)."""
+    outcome = flagging.flag_conflict(request.auth, given.id, given.other_id, given.kind, given.reason)
+    return Status(201 if outcome.created else 200, wire_conflicts.changed(outcome))
+
+
+@router.get("conflicts/{id}", response={200: Conflict, **ERRORS})
+def get_conflict(request: Call, id: int) -> wire.Json:
+    """A conflict, with both patterns in full."""
+    return wire_conflicts.conflict(conflicts.get_conflict(request.auth, id))
+
+
+@router.post("conflicts/{id}/settle", response={200: ChangedConflict, **ERRORS})
+def settle_conflict(request: Call, id: int, given: Settlement) -> wire.Json:
+    """Rule on an open conflict. For moderators."""
+    edits = [each.edit() for each in given.edits]
+    options = given.model_dump(include={"keep", "reason", "revisions"})
+    return wire_conflicts.changed(
+        settling.settle_conflict(request.auth, id, given.outcome, edits=edits, **options)
+    )
+
+
+@router.post("patterns/{id}/merge", response={200: shapes.Pattern, **ERRORS})
+def merge_pattern(request: Call, id: str, given: Merge) -> wire.Json:
+    """Retire a duplicate, and return the pattern that gained its votes and tags. For moderators."""
+    return wire.pattern(merging.merge_patterns(request.auth, id, given.into, reason=given.reason))
