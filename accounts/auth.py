@@ -56,8 +56,12 @@ def _count_call(token: ApiToken) -> None:
         return
     minute, second = divmod(int(time.time()), 60)
     key = f"calls:{token.digest[:24]}:{minute}"
-    cache.add(key, 0, timeout=120)
-    if cache.incr(key) > settings.RATE_LIMIT:
+    try:
+        calls = 1 if cache.add(key, 1, timeout=120) else cache.incr(key)
+    except ValueError:
+        # The counter went between the two calls, as when Redis fails or comes back.
+        calls = 1
+    if calls > settings.RATE_LIMIT:
         message = f"The limit is {settings.RATE_LIMIT:,} calls a minute per token."
         raise RateLimited(f"{message} Try again in {60 - second} s.", retry_after=60 - second)
 

@@ -1,23 +1,47 @@
-"""The background jobs. Each is an idempotent sweep over one team, and returns how many rows it dealt with."""
+"""The background jobs, in the order in which they run. Each is an idempotent sweep over the database."""
 
-from collections.abc import Callable
+from collections.abc import Generator
+from datetime import timedelta
+
+from django.core.management import call_command
 
 from accounts.actors import Actor
 from accounts.errors import NotFound
-from accounts.models import Team
-from patterns.services import embedding, upkeep
+from patterns.jobs.fetching import fetch_model
+from patterns.jobs.sweeps import NIGHTLY, Sweep
+from patterns.services import announcing, embedding, upkeep, usage
 
-JOBS: dict[str, Callable[[Actor], int]] = {
-    "embed": lambda actor: sum(embedding.embed_in_batches(actor, embedding.unembedded(actor))),
-    "drop-old-vectors": embedding.drop_other_models,
-    "refresh-confidence": upkeep.refresh_confidence,
-    "set-aside-unreviewed": upkeep.set_aside_unreviewed,
-    "purge-forgotten": upkeep.purge_forgotten,
-}
+MINUTE = timedelta(minutes=1)
+# Each lane has a thread of its own, so that neither a scan nor the night's work holds up a dispute.
+LANES = ("prompt", "light", "heavy")
 
 
-def run_job(name: str) -> int:
-    """Run one job for every team."""
-    if name not in JOBS:
-        raise NotFound(f"There is no job named {name!r}. Jobs: {', '.join(JOBS)}.")
-    return sum(JOBS[name](Actor.operator(team)) for team in Team.objects.all())
+def _embed(actor: Actor) -> Generator[int]:
+    yield from embedding.embed_in_batches(actor, embedding.unembedded(actor))
+
+
+EMBED = Sweep(
+    "embed", MINUTE, _embed, fetch_model, size=lambda actor: len(embedding.unembedded(actor)), lane="heavy"
+)
+JOBS = [
+    EMBED,
+    Sweep("drop-old-vectors", NIGHTLY, embedding.drop_other_models),
+    Sweep("refresh-confidence", NIGHTLY, upkeep.refresh_confidence),
+    Sweep("set-aside-unreviewed", NIGHTLY, upkeep.set_aside_unreviewed),
+    Sweep("purge-forgotten", NIGHTLY, upkeep.purge_forgotten),
+    Sweep("forget-old-usage", NIGHTLY, usage.forget_old_usage),
+    Sweep("clear-sessions", NIGHTLY, first=lambda: call_command("clearsessions")),
+    Sweep("announce-disputes", timedelta(seconds=8), announcing.announce_disputes, lane="prompt"),
+    Sweep("send-digest", timedelta(hours=1), announcing.send_digest),
+]
+
+
+def job_named(name: str) -> Sweep:
+    for job in JOBS:
+        if job.name == name:
+            return job
+    raise NotFound(f"There is no job named {name!r}. Jobs: {', '.join(job.name for job in JOBS)}.")
+
+
+def jobs_in(*lanes: str) -> list[Sweep]:
+    return [job for job in JOBS if job.lane in lanes]

@@ -84,7 +84,7 @@ def database(home: Path, pool_size: int) -> dict[str, Any]:
         options = {"connect_timeout": 5, **config.get("OPTIONS", {}), "pool": pool}
         return {**config, "CONN_HEALTH_CHECKS": True, "OPTIONS": options}
     return {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "portal.sqlite",
         "NAME": private_file(home / "teamlore.sqlite3"),
         "CONN_MAX_AGE": None,
         "OPTIONS": {

@@ -36,7 +36,9 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST
 
 DATABASE_THREADS = 8
 # Machine calls and pages each have DATABASE_THREADS threads; the rest is for background jobs.
-DATABASES = {"default": environment.database(HOME, pool_size=2 * DATABASE_THREADS + 4)}
+DATABASES = {"default": environment.database(HOME, pool_size=2 * DATABASE_THREADS + 6)}
+if REDIS_URL:
+    CACHES = {"default": {"BACKEND": "portal.cache.SharedCache", "LOCATION": REDIS_URL}}
 
 INSTALLED_APPS = [
     "portal",

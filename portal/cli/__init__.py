@@ -11,6 +11,8 @@ from portal.cli.failures import explain
 COMMANDS = {
     "serve": "serve",
     "mcp": "mcp",
+    "worker": "worker",
+    "beat": "beat",
     "user": "user",
     "token": "token",
     "import": "importing",

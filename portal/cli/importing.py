@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from portal.cli.operating import embed_with_progress, operator_of, team_option
+from portal.cli.jobs import run_with_progress
+from portal.cli.operating import operator_of, team_option
 
 if TYPE_CHECKING:
     from patterns.services.importing import Report
@@ -32,6 +33,7 @@ def command(kind: str, source: BinaryIO, team: str, project: str, dry_run: bool)
     records = list(read(source.read()))
     operator = operator_of(team)
     from patterns.services.importing import import_records
+    from patterns.tasks import EMBED
 
     if os.environ.get("TEAMLORE_URL"):
         click.echo("This goes to the database on this machine, not to the portal at TEAMLORE_URL.", err=True)
@@ -42,7 +44,7 @@ def command(kind: str, source: BinaryIO, team: str, project: str, dry_run: bool)
     if dry_run:
         click.echo("This was a dry run: nothing was written.")
     else:
-        embed_with_progress([operator])
+        run_with_progress(EMBED)
     sys.exit(1 if report.refused else 0)
 
 

@@ -1,16 +1,17 @@
 """What the commands that run beside the database share."""
 
-import sys
-from collections.abc import Iterable, Sequence
+import signal
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 import click
 
-from accounts.errors import Refusal
-
 if TYPE_CHECKING:
     from accounts.actors import Actor
+    from portal.background import Background
 
 team_option = click.option("--team", default="", metavar="NAME", help="Default: the first team.")
 
@@ -50,25 +51,27 @@ def operator_of(team: str) -> "Actor":
     return Actor.operator(team_named(team))
 
 
-def embed_with_progress(operators: Iterable["Actor"]) -> bool:
-    """Fetch the model and embed what it has not read. Returns whether the model could be had."""
-    from patterns.search.meaning import fetch_encoder
-    from patterns.services.embedding import embed_in_batches, unembedded
+@contextmanager
+def run_on_redis(name: str) -> Iterator["Background"]:
+    """Boot, let the caller start its threads, and wait for SIGINT or SIGTERM."""
+    load_settings()
+    from django.conf import settings
 
-    try:
-        fetch_encoder()
-    except Refusal as refusal:
-        click.echo(f"{refusal}\nSearch goes by keywords until `teamlore jobs run` gets the model.", err=True)
-        return False
-    for operator in operators:
-        ids = unembedded(operator)
-        hidden = not (ids and sys.stderr.isatty())
-        with click.progressbar(
-            length=len(ids), label="Embedding", show_pos=True, file=sys.stderr, hidden=hidden
-        ) as bar:
-            for done in embed_in_batches(operator, ids):
-                bar.update(done)
-    return True
+    if not settings.REDIS_URL:
+        raise click.ClickException(
+            f"`teamlore {name}` needs TEAMLORE_REDIS_URL. Without it, `teamlore serve` runs the jobs."
+        )
+    start()
+    from portal.background import Background
+
+    background, signals = Background(), []
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda number, _: signals.append(number))
+    yield background
+    click.echo(f"Teamlore's {name} is running.")
+    while not signals:
+        time.sleep(0.2)
+    background.leave()
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

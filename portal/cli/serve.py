@@ -2,6 +2,8 @@ import errno
 import os
 import signal
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import click
 
@@ -27,8 +29,6 @@ def command(host: str, port: int, workers: int) -> None:
     from django.db import connection
     from uvicorn.supervisors import Multiprocess
 
-    from portal.warming import warm_in_background
-
     config = uvicorn.Config(
         "portal.asgi:application",
         workers=workers,
@@ -40,12 +40,11 @@ def command(host: str, port: int, workers: int) -> None:
         timeout_graceful_shutdown=GRACE_SECONDS,
     )
     config.load_app()
-    with _listen(host, port, config.backlog) as listener:
+    with _listen(host, port, config.backlog) as listener, _in_background():
         address = f"http://{url_host(host)}:{listener.getsockname()[1]}"
         remember_address(address)
         greeting = welcome(address)
         connection.close()
-        warm_in_background()
         if workers > 1:
             supervisor = Multiprocess(config, [listener])
             click.echo(greeting)
@@ -59,6 +58,24 @@ def command(host: str, port: int, workers: int) -> None:
             signal.signal(stop, server.handle_exit)
         click.echo(greeting)
         server.run([listener])
+
+
+@contextmanager
+def _in_background() -> Iterator[None]:
+    """Only the first process comes here, so the jobs run once however many workers serve."""
+    from django.conf import settings
+
+    from portal.background import Background
+
+    background = Background()
+    background.warm()
+    if not settings.REDIS_URL:
+        from portal.celery import start_beat, start_workers
+
+        start_workers(background)
+        start_beat(background)
+    yield
+    background.leave()
 
 
 def _listen(host: str, port: int, backlog: int) -> socket.socket:

@@ -4,13 +4,16 @@ import contextlib
 import sys
 import threading
 import uuid
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from accounts.errors import Refusal
 from portal.client import jsonrpc, stdio
 from portal.client.jsonrpc import Message
 from portal.mcp import greeting
 from portal.mcp.tools import Call, Toolset
+
+if TYPE_CHECKING:
+    from portal.background import Background
 
 # Long enough for the handshake to have the processor to itself, and over before an agent's first call.
 BOOT_DELAY_SECONDS = 0.3
@@ -27,6 +30,8 @@ def run_embedded(toolset: Toolset, project: str) -> None:
     finally:
         warm_up.cancel()
         warm_up.join()
+    if server.background:
+        server.background.leave()
 
 
 class Embedded:
@@ -36,6 +41,7 @@ class Embedded:
         self._session = uuid.uuid4().hex
         self._booting = threading.Lock()
         self._booted = False
+        self.background: Background | None = None
 
     def answer(self, request: Message) -> Message:
         if refusal := greeting.refuse_version(request):
@@ -74,9 +80,11 @@ class Embedded:
                 # An agent's process must not migrate a shared database, on which `local_actor` refuses it.
                 if connection.vendor == "sqlite":
                     boot()
-                    from portal.warming import warm_in_background
+                    from portal.background import Background
 
-                    warm_in_background()
+                    self.background = Background()
+                    self.background.warm()
+                    self.background.run_light_jobs()
                 self._booted = True
 
     def _call(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -69,3 +69,13 @@ def test_a_dry_run_of_a_file_says_that_it_wrote_nothing(run, tmp_path):
     assert (result.exit_code, Pattern.objects.count()) == (0, 0)
     assert "1 imported" in result.stdout
     assert "nothing was written" in result.stdout
+
+
+def test_a_failed_job_exits_1_and_is_listed_while_the_others_still_run(run, owner, monkeypatch):
+    monkeypatch.setattr("patterns.services.upkeep.exact_confidence", None)
+    store(owner, "x")
+    result = run("jobs", "run")
+    assert (result.exit_code, "purge-forgotten: 0" in result.stdout) == (1, True)
+    assert "refresh-confidence failed for the team acme: unexpected TypeError" in result.stderr
+    [line] = [line for line in run("jobs", "list").stdout.splitlines() if "failed" in line]
+    assert line.startswith("refresh-confidence") and line.endswith("unexpected TypeError")

@@ -1,0 +1,84 @@
+"""One runner of a job at a time, among all the processes and machines that share the database."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.db import Error, connection
+from django.db.models import Q
+from django.db.models.functions import Now
+from filelock import FileLock, Timeout
+
+from accounts.failures import cause_of
+from patterns.models import Job
+
+logger = logging.getLogger(__name__)
+
+HEARTBEAT_SECONDS = 5.0
+TERM = timedelta(seconds=30)
+
+
+class Lease:
+    """Its times come from the database's clock, since those of two machines may differ."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.holder = name, uuid.uuid4().hex
+        self.lost = False
+        self.row = Job.objects.filter(name=name, holder=self.holder)
+
+    def take(self, receipt: Path) -> bool:
+        """Call with this home's lock. A holder whose receipt is here has let go of that lock, so is dead."""
+        dead = receipt.read_text() if receipt.exists() else ""
+        Job.objects.get_or_create(name=self.name)
+        job = Job.objects.filter(name=self.name)
+        job.filter(holder=dead).exclude(holder="").update(holder="", held_until=None)
+        receipt.write_text(self.holder)
+        free = job.filter(Q(holder="") | Q(held_until__lt=Now()))
+        return bool(free.update(holder=self.holder, held_until=Now() + TERM))
+
+    def renew_until(self, ended: threading.Event) -> None:
+        while not self.lost and not ended.wait(HEARTBEAT_SECONDS):
+            try:
+                self.lost = not self.row.update(held_until=Now() + TERM)
+            except Error as error:
+                logger.warning("The lease on %s was not renewed: %s", self.name, cause_of(error))
+            finally:
+                connection.close()
+
+
+@contextmanager
+def leased(name: str) -> Iterator[Lease | None]:
+    """Hold the job's lease, or give None if a live process has it."""
+    folder = settings.HOME / "jobs"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    lock = FileLock(folder / f"{name}.lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        yield None
+        return
+    try:
+        lease = Lease(name)
+        if lease.take(folder / f"{name}.holder"):
+            with _kept_alive(lease):
+                yield lease
+        else:
+            yield None
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _kept_alive(lease: Lease) -> Iterator[None]:
+    ended = threading.Event()
+    threading.Thread(target=lease.renew_until, args=(ended,), name="heartbeat", daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
+        lease.row.update(holder="", held_until=None)

@@ -1,0 +1,127 @@
+"""Runs a job for every team under its lease, and records how it went."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from django.db import close_old_connections, connection
+from django.utils import timezone
+
+from accounts.actors import Actor
+from accounts.errors import Refusal
+from accounts.failures import cause_of, log_failure
+from accounts.models import Team
+from patterns.jobs.leases import Lease, leased
+from patterns.jobs.sweeps import Sweep
+from patterns.models.jobs import Job, JobRun
+
+# After this long on one team, a scheduled job lets the other teams and jobs have their turn.
+SLICE_SECONDS = 120.0
+
+
+@dataclass
+class Outcome:
+    count: int = 0
+    note: str = ""
+    errors: dict[str, str] = field(default_factory=dict)
+    """By the name of the team."""
+    finished: bool = True
+
+
+def run_due(sweeps: Iterable[Sweep], stopping: threading.Event) -> None:
+    """Run those that are due, in order. The ones after an unfinished job wait, since they may build on it."""
+    for sweep in sweeps:
+        if stopping.is_set() or not _is_due(sweep):
+            continue
+        with leased(sweep.name) as lease:
+            # Another process may have run it between the first look and the lease.
+            if lease and _is_due(sweep) and not _Run(sweep, lease, stopping, SLICE_SECONDS).go().finished:
+                return
+
+
+def run_now(
+    sweep: Sweep, *, waiting: Callable[[], None] = lambda: None, progress: Callable[[int], None] | None = None
+) -> Outcome:
+    """Run it to the end, due or not, once no live process holds it."""
+    while True:
+        with leased(sweep.name) as lease:
+            if lease and (outcome := _Run(sweep, lease, progress=progress).go()).finished:
+                return outcome
+        waiting()
+        time.sleep(0.25)
+
+
+def _is_due(sweep: Sweep) -> bool:
+    now = timezone.now()
+    # A time beyond the job's period was set by a clock that ran ahead.
+    return not Job.objects.filter(name=sweep.name, due_at__gt=now, due_at__lte=now + sweep.every).exists()
+
+
+@dataclass
+class _Run:
+    sweep: Sweep
+    lease: Lease
+    stopping: threading.Event = field(default_factory=threading.Event)
+    seconds: float = math.inf
+    progress: Callable[[int], None] | None = None
+    outcome: Outcome = field(default_factory=Outcome)
+
+    def go(self) -> Outcome:
+        started, outcome, error = timezone.now(), self.outcome, ""
+        try:
+            outcome.note = self.sweep.first() or ""
+        except Exception as failure:
+            error = self._report(failure)
+        for team in Team.objects.order_by("pk"):
+            if self._must_stop():
+                outcome.finished = False
+                break
+            self._run_for(team, error)
+        if outcome.finished:
+            self.lease.row.update(due_at=self.sweep.next_due(started, failed=bool(outcome.errors)))
+        return outcome
+
+    def _run_for(self, team: Team, error: str) -> None:
+        started, before = timezone.now(), self.outcome.count
+        if not error:
+            try:
+                self._sweep(Actor.operator(team))
+            except Exception as failure:
+                error = self._report(failure)
+        if error:
+            self.outcome.errors[team.name] = error
+        result = {
+            "started_at": started,
+            "finished_at": timezone.now(),
+            "count": self.outcome.count - before if self.sweep.each_team else None,
+            "note": self.outcome.note,
+            "error": error,
+        }
+        JobRun.objects.update_or_create(team=team, job_id=self.sweep.name, defaults=result)
+
+    def _sweep(self, actor: Actor) -> None:
+        deadline = time.monotonic() + self.seconds
+        steps = self.sweep.each_team(actor) if self.sweep.each_team else 0
+        if isinstance(steps, int):
+            self.outcome.count += steps
+            return
+        with closing(steps):
+            for count in steps:
+                self.outcome.count += count
+                if self.progress:
+                    self.progress(self.outcome.count)
+                if self._must_stop() or time.monotonic() > deadline:
+                    self.outcome.finished = False
+                    return
+
+    def _must_stop(self) -> bool:
+        return self.stopping.is_set() or self.lease.lost
+
+    def _report(self, failure: Exception) -> str:
+        log_failure(f"The job {self.sweep.name}", failure)
+        if not connection.in_atomic_block:
+            close_old_connections()
+        return str(failure) if isinstance(failure, Refusal) else cause_of(failure)

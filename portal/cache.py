@@ -1,0 +1,61 @@
+"""Django's cache on Redis, with this process's memory standing in while Redis does not answer."""
+
+import logging
+import time
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from django.core.cache.backends.base import BaseCache
+from django.core.cache.backends.locmem import LocMemCache
+from django.core.cache.backends.redis import RedisCache
+from redis import RedisError
+
+logger = logging.getLogger(__name__)
+
+TIMEOUT_SECONDS = 0.3
+REST_SECONDS = 5
+
+
+class Stores:
+    def __init__(self, url: str) -> None:
+        options = {"socket_connect_timeout": TIMEOUT_SECONDS, "socket_timeout": TIMEOUT_SECONDS}
+        self._redis = RedisCache([url], {"KEY_PREFIX": "teamlore", "OPTIONS": options})
+        self._memory = LocMemCache("without-redis", {"OPTIONS": {"MAX_ENTRIES": 10_000}})
+        self._retry_at = 0.0
+
+    def call(self, method: str, *arguments: Any, **options: Any) -> Any:
+        if time.monotonic() >= self._retry_at:
+            try:
+                answer = getattr(self._redis, method)(*arguments, **options)
+            except RedisError as error:
+                if not self._retry_at:
+                    logger.warning("Redis failed (%s), so rate limits are per process.", type(error).__name__)
+                self._retry_at = time.monotonic() + REST_SECONDS
+            else:
+                self._retry_at = 0.0
+                return answer
+        return getattr(self._memory, method)(*arguments, **options)
+
+
+# Django makes a backend for each request, but the connections and the news of an outage must outlast it.
+_stores = cache(Stores)
+
+
+def _passed_on(method: str) -> Callable[..., Any]:
+    return lambda self, *arguments, **options: self.stores.call(method, *arguments, **options)
+
+
+class SharedCache(BaseCache):
+    """It has no `clear`, which on Redis would empty a database that others may share."""
+
+    def __init__(self, url: str, params: dict[str, Any]) -> None:
+        super().__init__(params)
+        self.stores = _stores(url)
+
+    add = _passed_on("add")
+    get = _passed_on("get")
+    set = _passed_on("set")
+    incr = _passed_on("incr")
+    touch = _passed_on("touch")
+    delete = _passed_on("delete")

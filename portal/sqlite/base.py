@@ -1,0 +1,34 @@
+"""Django's SQLite backend, with writers that take turns.
+
+SQLite has no queue: a waiting writer sleeps and tries again, and a loop of transactions has the lock back
+before it wakes. Here a writer waits inside a turnstile, which the loop must pass for its next transaction.
+"""
+
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import cached_property
+from typing import Any
+
+from django.db.backends.sqlite3 import base
+from filelock import FileLock
+
+TAKES_THE_LOCK = ("BEGIN", "INSERT", "UPDATE", "DELETE")
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.execute_wrappers.append(self._in_turn)
+
+    @cached_property
+    def _turnstile(self) -> FileLock:
+        return FileLock(f"{self.settings_dict['NAME']}-turn", mode=0o600)
+
+    def _in_turn(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
+        if self.connection.in_transaction or not sql.startswith(TAKES_THE_LOCK):
+            return execute(sql, *rest)
+        with ExitStack() as turn:
+            # Only fairness rests on it, so a suspended process or a full disk must not keep a writer out.
+            with suppress(OSError):
+                turn.enter_context(self._turnstile.acquire(timeout=2, poll_interval=0.002))
+            return execute(sql, *rest)
