@@ -55,7 +55,7 @@ def flag_conflict(
         tier = Conflict.Tier.POSSIBLE if doubt else Conflict.Tier.LIKELY
         claim = Claim(kind, tier, HELD_REASON, reason) if inspection.suspicion else Claim(kind, tier, reason)
         conflict = open_flag(one, other)
-        if conflict and weight(claim) <= weight(conflict) and conflict.says_the_same:
+        if conflict and not _adds_to(claim, conflict):
             return Flagged(conflict, False, ["This pair is already flagged, and waits for a moderator."])
         _check_room(actor, one, other)
         notices = [*inspection.notices, *([ONLY_POSSIBLE.format(doubt)] if doubt else [])]
@@ -101,6 +101,13 @@ def raise_flag(
 def save_with_current_texts(conflict: Conflict) -> None:
     conflict.first_revision, conflict.second_revision = conflict.first.revision, conflict.second.revision
     conflict.save()
+
+
+def _adds_to(claim: Claim, conflict: Conflict) -> bool:
+    """It is stronger, or as strong and about newer text."""
+    return weight(claim) > weight(conflict) or (
+        weight(claim) == weight(conflict) and not conflict.says_the_same
+    )
 
 
 def _live_pair(actor: Actor, pattern_id: str, other_id: str) -> tuple[Pattern, Pattern]:

@@ -11,7 +11,7 @@ from patterns.services.forgetting import purge_patterns
 from patterns.services.moderating import retire_pattern
 from portal.mcp.toolsets import pick
 from tests.cast import agent_of, store, store_many, token_of
-from tests.conflicts.support import flag, opposites, scan, shown_with, uid
+from tests.conflicts.support import edit, flag, opposites, scan, shown_with, uid
 from tests.database import everything_stored
 from tests.mcp.support import call_tool
 
@@ -54,6 +54,15 @@ def test_a_flag_cannot_lower_the_scans(author):
     scan(author)
     conflict = flag(author, always, never, "duplicate").conflict
     assert (conflict.kind, conflict.tier, conflict.user) == ("contradiction", "likely", None)
+
+
+def test_an_edit_does_not_let_its_author_lower_someones_flag(author, teammate):
+    always, never = opposites(author)
+    flag(teammate, always, never)
+    edit(author, never, content="Never ever squash merges")
+    assert flag(author, always, never, "duplicate").conflict.user == teammate.user
+    flag(teammate, always, never)
+    assert shown_with(author, always) == [never]
 
 
 def test_a_reason_is_redacted_and_goes_with_a_purge(author, moderator):
