@@ -1,6 +1,8 @@
 """Runs a DeBERTa-v3 inference model from its safetensors, in numpy. Knows nothing of Django."""
 
+import ctypes
 import json
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,6 +47,12 @@ class Nli:
             for layer in self._layers
             for role in ("query", "key")
         }
+
+    def __del__(self) -> None:
+        vars(self).clear()
+        # The vocabulary is a great many small blocks, which glibc keeps from the system until it is asked.
+        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+            trim(0)
 
     def __call__(self, premise: str, hypothesis: str) -> Scores:
         """The chances that the hypothesis is false, true or left open, given the premise."""
