@@ -1,25 +1,23 @@
-"""Patterns in the admin: find, edit, approve and reject."""
+"""Patterns in the admin: find, read and edit."""
 
 from typing import Any
 
-from django.contrib.admin import action
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.urls import URLPattern, path
+from django.http import HttpRequest
 from django.utils.html import format_html
-from django.views.decorators.http import require_POST
 from unfold.decorators import display
 
 from accounts.actors import Actor
-from accounts.errors import Invalid
-from patterns.admin.base import TeamAdmin, moderators_of
+from patterns.admin.base import moderators_of
+from patterns.admin.deciding import PatternDecisions
+from patterns.admin.differences import differences
 from patterns.admin.filters import StateFilter
 from patterns.admin.forms import PatternForm
-from patterns.models import Pattern
-from patterns.queries.patterns import visible, with_text
+from patterns.models import Pattern, Status
+from patterns.queries.concerns import open_proposals
+from patterns.queries.disputes import open_corrections
+from patterns.queries.patterns import visible_or_trash, with_text
 from patterns.screening import reveal
-from patterns.services.moderating import approve_pattern, reject_pattern
 from patterns.services.revising import edit_pattern
 from patterns.templatetags.lore import ago, state_name
 from patterns.views.finding import url_of
@@ -27,13 +25,12 @@ from patterns.views.finding import url_of
 COLOURS = {"vouched": "success", "disputed": "danger", "pending": "warning"}
 
 
-class PatternAdmin(TeamAdmin):
+class PatternAdmin(PatternDecisions):
     list_display = ["headline", "state", "score", "place", "team", "creator", "added"]
     list_filter = [StateFilter, "team", "project", "creator", "created_at"]
     search_fields = ["^uid", *(f"current__{name}" for name in ("title", "content", "why", "domain", "tags"))]
     search_help_text = "Text, tag or id"
     ordering = ["-pk"]
-    actions = ["approve", "reject"]
 
     form = PatternForm
     change_form_outer_before_template = "admin/patterns/review.html"
@@ -47,7 +44,7 @@ class PatternAdmin(TeamAdmin):
     ]
 
     def rows_of(self, actor: Actor) -> QuerySet[Pattern]:
-        return visible(actor)
+        return visible_or_trash(actor)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Pattern]:
         return with_text(super().get_queryset(request)).select_related("team").defer("current__details")
@@ -58,8 +55,14 @@ class PatternAdmin(TeamAdmin):
     def event_subject(self, row: Pattern) -> str:
         return str(row.uid)
 
-    def view_on_site(self, pattern: Pattern) -> str:
-        return f"{url_of(pattern)}?team={pattern.team_id}"
+    def view_on_site(self, pattern: Pattern) -> str | None:
+        return None if _forgotten(pattern) else f"{url_of(pattern)}?team={pattern.team_id}"
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return not _forgotten(obj) and super().has_change_permission(request, obj)
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        return [] if _forgotten(obj) else self.fieldsets
 
     def save_through_service(self, actor: Actor, pattern: Pattern, form: PatternForm) -> list[str]:
         seen, wording_only = form.cleaned_data["seen"], form.cleaned_data["wording_only"]
@@ -67,38 +70,12 @@ class PatternAdmin(TeamAdmin):
             actor, str(pattern.uid), form.changes, **form.move, revision=seen, wording_only=wording_only
         ).notices
 
-    @action(description="Approve")
-    def approve(self, request: HttpRequest, patterns: Any) -> None:
-        def approve_as_seen(actor: Actor, pattern: Pattern) -> None:
-            # "Select all" reaches rows that were never on the page, and so name no revision.
-            seen = request.POST.get(f"seen-{pattern.pk}", "")
-            revision = int(seen) if seen.isdecimal() and len(seen) < 10 else None
-            approve_pattern(actor, str(pattern.uid), revision=revision)
-
-        self.act_on(request, patterns, "Approved", approve_as_seen)
-
-    @action(description="Reject (retires live patterns)")
-    def reject(self, request: HttpRequest, patterns: Any) -> None:
-        reason = request.POST.get("reason", "")
-        self.act_on(
-            request,
-            patterns,
-            "Rejected",
-            lambda actor, row: reject_pattern(actor, str(row.uid), reason=reason),
-        )
-
-    def get_urls(self) -> list[URLPattern]:
-        # Unfold's detail actions are links, and a link must not write.
-        view = self.admin_site.admin_view(require_POST(self.decide))
-        return [path("<object_id>/decide/", view, name="patterns_pattern_decide"), *super().get_urls()]
-
-    def decide(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        pattern = self.row_or_404(request, object_id)
-        decisions = {"approve": self.approve, "reject": self.reject}
-        if (decision := request.POST.get("decision", "")) not in decisions:
-            raise Invalid(f"decision must be one of {', '.join(decisions)}.")
-        decisions[decision](request, [pattern])
-        return redirect("admin:patterns_pattern_change", pattern.pk)
+    def render_change_form(self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any) -> Any:
+        pattern = context["original"]
+        edits = open_proposals(self.actor_for(request, pattern)).filter(pattern=pattern)
+        context["proposals"] = [(each, differences(each)) for each in edits]
+        context["corrections"] = open_corrections([pattern.pk]).get(pattern.pk, [])
+        return super().render_change_form(request, context, *args, **kwargs)
 
     @display(description="Pattern")
     def headline(self, pattern: Pattern) -> str:
@@ -120,6 +97,10 @@ class PatternAdmin(TeamAdmin):
     @display(description="Added", ordering="created_at")
     def added(self, pattern: Pattern) -> str:
         return ago(pattern.created_at)
+
+
+def _forgotten(pattern: Pattern | None) -> bool:
+    return pattern is not None and pattern.status == Status.FORGOTTEN
 
 
 ADMINS = {Pattern: PatternAdmin}

@@ -10,7 +10,6 @@ from django.utils import timezone
 from accounts.actors import Actor
 from accounts.errors import Invalid
 from accounts.models import Role
-from patterns import limits
 from patterns.models import Conflict, Pattern, Proposal, Vote
 from patterns.queries.concerns import KINDS, Concern, Finder, held, open_proposals, proposed
 from patterns.queries.disputes import open_corrections
@@ -18,6 +17,7 @@ from patterns.queries.exposure import sessions_served
 from patterns.queries.patterns import in_given_order
 from patterns.queries.projects import get_project
 
+FIRST_PAGE = slice(50)
 # The reason that `services.holding` gives to a capture that nothing else holds back.
 ONLY_CAPTURED = {"captured": True, "status_reason": "it was captured automatically"}
 
@@ -53,15 +53,13 @@ class Queue:
     """By kind, whichever kind was asked for."""
 
 
-def review_queue(
-    actor: Actor, *, kind: str = "", project: str = "", limit: int = 50, offset: int = 0
-) -> Queue:
+def review_queue(actor: Actor, *, kind: str = "", project: str = "", page: slice = FIRST_PAGE) -> Queue:
     """A project brings the global patterns along, since its agents receive those too."""
     actor.require(Role.MODERATOR, "read the review queue")
-    return _queue(actor, KINDS, open_proposals(actor), kind, project, window(limit, offset))
+    return _queue(actor, KINDS, open_proposals(actor), kind, project, page)
 
 
-def own_queue(actor: Actor, *, kind: str = "", project: str = "", limit: int = 50, offset: int = 0) -> Queue:
+def own_queue(actor: Actor, *, kind: str = "", project: str = "", page: slice = FIRST_PAGE) -> Queue:
     """The actor's captures that wait for release, and their patterns and edits that wait for a moderator."""
     patterns = actor.team.patterns.filter(creator=actor.user)
     edits = open_proposals(actor).filter(user=actor.user)
@@ -70,15 +68,7 @@ def own_queue(actor: Actor, *, kind: str = "", project: str = "", limit: int = 5
         "pending": lambda *_: held(patterns.exclude(**ONLY_CAPTURED)),
         "proposal": lambda *_: proposed(edits),
     }
-    return _queue(actor, kinds, edits, kind, project, window(limit, offset))
-
-
-def window(limit: int, offset: int) -> slice:
-    if limit < 0:
-        raise Invalid("limit must not be negative.")
-    if not 0 <= offset < 2**31:
-        raise Invalid("offset must be between 0 and 2,147,483,647.")
-    return slice(offset, offset + min(limit, limits.RESULTS))
+    return _queue(actor, kinds, edits, kind, project, page)
 
 
 def _queue(

@@ -46,7 +46,7 @@ def send_digest(actor: Actor) -> int:
     now = timezone.now()
     if not (webhook := _ready(actor)) or now < webhook.week_started_at + WEEK:
         return 0
-    queue = review_queue(actor, limit=MOST_LISTED)
+    queue = review_queue(actor, page=slice(MOST_LISTED))
     if not queue.items:
         note(webhook, week_started_at=now)
         return 0

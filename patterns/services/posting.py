@@ -1,4 +1,4 @@
-"""Which URLs the portal may post to, and the post itself. No message here repeats a URL, which is a secret."""
+"""Which URLs the portal may post to, and the post itself. A URL is a secret, so no message repeats one."""
 
 import http.client
 import json

@@ -1,12 +1,30 @@
+from patterns.services.forgetting import forget_pattern
+from tests.cast import store
 from tests.doors.door import Page
+from tests.doors.scene import TEAMS_ONLY
 
 PATTERNS = "/admin/patterns/pattern/"
+FORGOTTEN = f"{PATTERNS}?state=forgotten"
 EDIT = {"content": "Rebase merges", "domain": "git", "seen": 1}
+
+
+def furnish(scene):
+    gone = store(scene.agent, f"Push tags {TEAMS_ONLY}")
+    scene.names["gone_pk"] = forget_pattern(scene.agent, str(gone.uid)).pk
+
+
+def ticked(path, action, row, **more):
+    return Page(f"POST {path}", "moderator", {"action": action, "_selected_action": row, **more})
+
 
 DOORS = [
     Page("GET /admin/", "moderator"),
-    Page(f"POST {PATTERNS}", "moderator", {"action": "approve", "_selected_action": "{pending_pk}"}),
-    Page(f"POST {PATTERNS}", "moderator", {"action": "reject", "_selected_action": "{pending_pk}"}),
+    Page(f"GET {FORGOTTEN}", "moderator"),
+    Page(f"GET {PATTERNS}{{gone_pk}}/change/", "moderator"),
+    *(ticked(PATTERNS, action, "{pending_pk}") for action in ("approve", "reject")),
+    *(ticked(PATTERNS, action, "{pk}") for action in ("pin", "unpin", "retire")),
+    *(ticked(FORGOTTEN, action, "{gone_pk}") for action in ("restore", "accept_deletion")),
+    ticked(PATTERNS, "purge", "{pk}", confirmed="yes"),
     Page(f"POST {PATTERNS}{{pk}}/change/", "moderator", EDIT),
     Page(f"POST {PATTERNS}{{pk}}/decide/", "moderator", {"decision": "approve"}),
 ]

@@ -1,0 +1,68 @@
+"""The webhook in the admin: moderators see how it fares, and owners set, test and remove it."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path
+from django.views.decorators.http import require_POST
+
+from accounts.actors import Actor
+from accounts.errors import Invalid, NotFound
+from patterns.admin.base import TeamAdmin, moderators_of
+from patterns.models import Webhook
+from patterns.queries.webhooks import webhooks
+from patterns.services.webhooks import remove_webhook, set_webhook, try_webhook
+
+
+class WebhookAdmin(TeamAdmin):
+    fields = readonly_fields = ["team", "address", "delivered_at", "failure", "failed_at"]
+
+    def rows_of(self, actor: Actor) -> QuerySet[Webhook]:
+        return webhooks(actor)
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        context = {
+            **self.admin_site.each_context(request),
+            "title": "Webhook",
+            "opts": self.opts,
+            "teams": [(actor, webhooks(actor).first()) for actor in moderators_of(request)],
+            "hosts": settings.WEBHOOK_HOSTS,
+        }
+        return TemplateResponse(request, "admin/patterns/webhooks.html", context)
+
+    def get_urls(self) -> list[URLPattern]:
+        # Django's change view runs in a transaction, which a test's request must stay out of.
+        view = self.admin_site.admin_view(require_POST(self.manage))
+        return [path("<int:team>/manage/", view, name="patterns_webhook_manage"), *super().get_urls()]
+
+    def manage(self, request: HttpRequest, team: int) -> HttpResponse:
+        actor = next((actor for actor in moderators_of(request) if actor.team.pk == team), None)
+        if actor is None:
+            raise NotFound("There is no such team among those that you moderate.")
+        try:
+            messages.add_message(request, *_carry_out(actor, request))
+        except Invalid as refusal:
+            messages.error(request, str(refusal))
+        return redirect("admin:patterns_webhook_changelist")
+
+
+def _carry_out(actor: Actor, request: HttpRequest) -> tuple[int, str]:
+    match request.POST.get("decision"):
+        case "set":
+            set_webhook(actor, request.POST.get("url", ""))
+            return messages.SUCCESS, "The webhook is set."
+        case "test":
+            failure = try_webhook(actor)
+            return (messages.ERROR, failure) if failure else (messages.SUCCESS, "The test was delivered.")
+        case "remove":
+            remove_webhook(actor)
+            return messages.SUCCESS, "The webhook is removed."
+    raise Invalid("decision must be one of set, test, remove.")
+
+
+ADMINS = {Webhook: WebhookAdmin}

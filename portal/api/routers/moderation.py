@@ -1,0 +1,117 @@
+"""A moderator's decisions on one pattern, and the trash."""
+
+from datetime import date
+from typing import TypedDict
+
+from ninja import Query, Router
+from pydantic import Field
+
+from patterns import wire
+from patterns.arguments import Arguments
+from patterns.models import Pattern
+from patterns.queries import patterns
+from patterns.services import forgetting, moderating, reviewing
+from portal.api import shapes
+from portal.api.arguments import Paging
+from portal.api.calls import Call
+from portal.api.errors import ERRORS
+from portal.api.paging import page_of
+
+router = Router(tags=["moderation"])
+PATTERN = {200: shapes.Pattern, **ERRORS}
+
+
+class Approval(Arguments):
+    revision: int | None = Field(None, description="The revision that you read. Refused if it has changed.")
+
+
+class Pin(Approval):
+    review_on: date | None = Field(None, description="When it comes up for review. Default: in 180 days.")
+
+
+class Rejection(Arguments):
+    reason: str = ""
+
+
+class Retirement(Rejection):
+    replaced_by: str = Field("", description="The id of the live pattern that holds instead.")
+
+
+class Trashed(shapes.Pattern):
+    forgotten_at: shapes.Timestamp
+    deletion_unseen: bool
+
+
+class TrashPage(shapes.Page):
+    items: list[Trashed]
+
+
+class Purged(TypedDict):
+    message: str
+
+
+@router.post("patterns/{id}/approve", response=PATTERN)
+def approve_pattern(request: Call, id: str, given: Approval | None = None) -> wire.Json:
+    """Vouch for the current text: it goes live, its clock restarts, and its disputes are settled."""
+    return wire.pattern(moderating.approve_pattern(request.auth, id, **dict(given or {})))
+
+
+@router.post("patterns/{id}/reject", response=PATTERN)
+def reject_pattern(request: Call, id: str, given: Rejection | None = None) -> wire.Json:
+    """Turn a pending pattern down. A live one is retired."""
+    return wire.pattern(moderating.reject_pattern(request.auth, id, **dict(given or {})))
+
+
+@router.post("patterns/{id}/retire", response=PATTERN)
+def retire_pattern(request: Call, id: str, given: Retirement | None = None) -> wire.Json:
+    """Take a live pattern out of search. Its id still resolves, to say why."""
+    return wire.pattern(moderating.retire_pattern(request.auth, id, **dict(given or {})))
+
+
+@router.post("patterns/{id}/pin", response=PATTERN)
+def pin_pattern(request: Call, id: str, given: Pin | None = None) -> wire.Json:
+    """Approve a live pattern and stop its decay. Pinning again sets a new review date."""
+    return wire.pattern(reviewing.pin_as_read(request.auth, id, **dict(given or {})))
+
+
+@router.post("patterns/{id}/unpin", response=PATTERN)
+def unpin_pattern(request: Call, id: str) -> wire.Json:
+    """Let the pattern decay again."""
+    return wire.pattern(moderating.unpin_pattern(request.auth, id))
+
+
+@router.post("patterns/{id}/release", response=PATTERN)
+def release_capture(request: Call, id: str) -> wire.Json:
+    """Let an automatic capture go live, unreviewed."""
+    return wire.pattern(moderating.release_capture(request.auth, id))
+
+
+@router.post("patterns/{id}/restore", response=PATTERN)
+def restore_pattern(request: Call, id: str) -> wire.Json:
+    """Undo forgetting, setting aside, rejecting or retiring. A member can undo their own forgetting."""
+    return wire.pattern(forgetting.restore_pattern(request.auth, id))
+
+
+@router.post("patterns/{id}/accept-deletion", response=PATTERN)
+def accept_deletion(request: Call, id: str) -> wire.Json:
+    """Let a vouched-for pattern that its creator forgot be purged in time."""
+    return wire.pattern(forgetting.accept_deletion(request.auth, id))
+
+
+@router.post("patterns/{id}/purge", response={200: Purged, **ERRORS})
+def purge_pattern(request: Call, id: str) -> wire.Json:
+    """Destroy a pattern for good, with every revision and note."""
+    forgetting.purge_patterns(request.auth, [id])
+    return {"message": "Pattern purged"}
+
+
+@router.get("trash", response={200: TrashPage, **ERRORS})
+def list_trash(request: Call, given: Query[Paging]) -> wire.Json:
+    """The forgotten patterns that you can restore, the latest first."""
+    found = patterns.with_text(patterns.trash(request.auth)).defer("current__details")
+    return page_of(found.order_by("-status_changed_at", "-pk"), _trashed, given)
+
+
+def _trashed(gone: Pattern) -> wire.Json:
+    when = wire.timestamp(gone.status_changed_at)
+    return wire.pattern(gone, brief=True) | {"forgotten_at": when, "deletion_unseen": gone.deletion_unseen}

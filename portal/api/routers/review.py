@@ -1,0 +1,182 @@
+"""What waits for a person: the queue, proposals and unanswered searches."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
+
+from ninja import Query, Router
+from pydantic import Field
+
+from patterns import models, wire
+from patterns.queries import concerns, misses, patterns, review
+from patterns.search.searching import window
+from patterns.services.comparing import changes_of
+from patterns.services.dismissing import dismiss_search
+from patterns.services.revising import decide_proposal
+from portal.api import shapes
+from portal.api.arguments import Paging
+from portal.api.calls import Call
+from portal.api.errors import ERRORS
+from portal.api.paging import page, page_of
+
+router = Router(tags=["review"])
+
+
+class InProject(Paging):
+    project: str = Field("", description="A name or a git remote. Default: the whole team.")
+
+
+class QueueFilter(InProject):
+    kind: str = Field("", description="One of the keys of `counts`.")
+
+
+class ProposalFilter(Paging):
+    status: Literal["open", "accepted", "rejected"] = "open"
+
+
+class FieldChange(TypedDict):
+    field: str
+    before: str
+    after: str
+
+
+class Proposal(TypedDict):
+    id: int
+    pattern_id: shapes.Id
+    status: str
+    reason: Annotated[str, Field(description="Why it did not apply at once.")]
+    by: str
+    at: shapes.Timestamp
+    changes: list[FieldChange]
+
+
+class OpenCorrection(TypedDict):
+    by: str
+    via: Literal["page", "agent"]
+    at: shapes.Timestamp
+    note: NotRequired[str]
+    note_held: bool
+
+
+class QueueItem(TypedDict):
+    kind: str
+    reason: str
+    served: Annotated[int, Field(description="Agent sessions that received it in the last 30 days.")]
+    doubt: shapes.Confidence
+    harm: Annotated[float, Field(description="(served + 1) × doubt.")]
+    since: shapes.Timestamp
+    patterns: list[shapes.Pattern]
+    corrections: list[OpenCorrection]
+    proposals: list[Proposal]
+    conflict_id: NotRequired[int]
+    conflict_reason: NotRequired[str]
+
+
+class QueuePage(shapes.Page):
+    items: list[QueueItem]
+    counts: dict[str, int]
+
+
+class ProposalPage(shapes.Page):
+    items: list[Proposal]
+
+
+class UnansweredSearch(TypedDict):
+    id: str
+    query: str
+    count: int
+    last_at: shapes.Timestamp
+    project: NotRequired[Annotated[str, Field(description="Where it was last made.")]]
+
+
+class UnansweredPage(shapes.Page):
+    items: list[UnansweredSearch]
+
+
+class Dismissed(TypedDict):
+    dismissed: int
+
+
+@router.get("review", response={200: QueuePage, **ERRORS})
+def review_queue(request: Call, given: Query[QueueFilter]) -> wire.Json:
+    """All that waits for a moderator, with what could do the most harm first."""
+    return _queue(request, review.review_queue, given)
+
+
+@router.get("review/mine", response={200: QueuePage, **ERRORS})
+def own_queue(request: Call, given: Query[QueueFilter]) -> wire.Json:
+    """Your captures that wait for release, and your patterns and edits that wait for a moderator."""
+    return _queue(request, review.own_queue, given)
+
+
+@router.get("proposals", response={200: ProposalPage, **ERRORS})
+def list_proposals(request: Call, given: Query[ProposalFilter]) -> wire.Json:
+    """Newest first. A moderator sees everyone's, and others see their own."""
+    actor = request.auth
+    found = concerns.open_proposals(actor) if given.status == "open" else patterns.proposals(actor)
+    found = found.filter(status=given.status).select_related("pattern__project", "base__project")
+    return page_of(found, _proposal, given)
+
+
+@router.post("proposals/{id}/accept", response={200: shapes.Pattern, **ERRORS})
+def accept_proposal(request: Call, id: int) -> wire.Json:
+    """Apply the proposal's changes to the current text, and vouch for the result."""
+    return wire.pattern(decide_proposal(request.auth, id, accept=True))
+
+
+@router.post("proposals/{id}/reject", response={200: shapes.Pattern, **ERRORS})
+def reject_proposal(request: Call, id: int) -> wire.Json:
+    """Leave the text as it is. A correction that came with the proposal stays open."""
+    return wire.pattern(decide_proposal(request.auth, id, accept=False))
+
+
+@router.get("unanswered-searches", response={200: UnansweredPage, **ERRORS})
+def unanswered_searches(request: Call, given: Query[InProject]) -> wire.Json:
+    """The searches that found nothing, the commonest first."""
+    return page_of(misses.unanswered_searches(request.auth, given.project), _search, given)
+
+
+@router.post("unanswered-searches/{id}/dismiss", response={200: Dismissed, **ERRORS})
+def dismiss(request: Call, id: str) -> wire.Json:
+    """Take a search off the list, until it goes unanswered again."""
+    return {"dismissed": dismiss_search(request.auth, id)}
+
+
+def _queue(request: Call, read: Callable[..., review.Queue], given: QueueFilter) -> wire.Json:
+    queue = read(request.auth, kind=given.kind, project=given.project, page=window(given.limit, given.offset))
+    return page([_item(request, item) for item in queue.items], queue.count, given) | {"counts": queue.counts}
+
+
+def _item(request: Call, item: review.Item) -> wire.Json:
+    conflict = item.conflict
+    return {
+        **{name: getattr(item, name) for name in ("kind", "reason", "served", "doubt", "harm")},
+        "since": wire.timestamp(item.since),
+        "patterns": [wire.pattern(each, brief=True) for each in item.patterns],
+        "corrections": [
+            wire.vote(request.auth, each) | {"note_held": each.note_held} for each in item.corrections
+        ],
+        "proposals": [_proposal(each) for each in item.proposals],
+        **({"conflict_id": conflict.pk, "conflict_reason": conflict.reason} if conflict else {}),
+    }
+
+
+def _proposal(proposal: models.Proposal) -> wire.Json:
+    return {
+        "id": proposal.pk,
+        "pattern_id": str(proposal.pattern.uid),
+        "status": proposal.status,
+        "reason": proposal.reason,
+        "by": proposal.author_name,
+        "at": wire.timestamp(proposal.created_at),
+        "changes": [each._asdict() for each in changes_of(proposal)],
+    }
+
+
+def _search(miss: Any) -> wire.Json:
+    return {
+        "id": miss.digest,
+        "query": miss.query,
+        "count": miss.times,
+        "last_at": wire.timestamp(miss.created_at),
+        **({"project": miss.project.name} if miss.project else {}),
+    }

@@ -1,0 +1,73 @@
+"""The team's webhook. Any moderating token reads it; the rest takes one that an owner holds."""
+
+from typing import Annotated, NotRequired, TypedDict
+
+from ninja import Router
+from pydantic import Field
+
+from patterns import models, wire
+from patterns.arguments import Arguments
+from patterns.queries.webhooks import get_webhook
+from patterns.services import webhooks
+from portal.api import shapes
+from portal.api.calls import Call
+from portal.api.errors import ERRORS
+
+router = Router(tags=["webhook"])
+
+
+class NewWebhook(Arguments):
+    url: str = Field(description="A Slack-compatible URL, on a host that the operator allows.")
+
+
+class Webhook(TypedDict):
+    address: Annotated[str, Field(description="The scheme and the host. The rest is secret.")]
+    failing: bool
+    delivered_at: NotRequired[shapes.Timestamp]
+    failed_at: NotRequired[shapes.Timestamp]
+    failure: NotRequired[str]
+
+
+class Delivery(TypedDict):
+    delivered: bool
+    failure: NotRequired[str]
+
+
+class WebhookRemoved(TypedDict):
+    message: str
+
+
+@router.get("webhook", response={200: Webhook, **ERRORS})
+def read_webhook(request: Call) -> wire.Json:
+    """Where it posts, with its last delivery and its last failure."""
+    return _webhook(get_webhook(request.auth))
+
+
+@router.put("webhook", response={200: Webhook, **ERRORS})
+def set_webhook(request: Call, given: NewWebhook) -> wire.Json:
+    """Set or replace the URL. It takes an owner's moderating token."""
+    return _webhook(webhooks.set_webhook(request.auth, given.url))
+
+
+@router.delete("webhook", response={200: WebhookRemoved, **ERRORS})
+def remove_webhook(request: Call) -> wire.Json:
+    """Stop posting. It takes an owner's moderating token."""
+    webhooks.remove_webhook(request.auth)
+    return {"message": "Webhook removed"}
+
+
+@router.post("webhook/test", response={200: Delivery, **ERRORS})
+def try_webhook(request: Call) -> wire.Json:
+    """Post a greeting, and say whether it arrived. It takes an owner's moderating token."""
+    failure = webhooks.try_webhook(request.auth)
+    return {"delivered": False, "failure": failure} if failure else {"delivered": True}
+
+
+def _webhook(webhook: models.Webhook) -> wire.Json:
+    times = {"delivered_at": webhook.delivered_at, "failed_at": webhook.failed_at}
+    return {
+        "address": webhook.address,
+        "failing": webhook.failures_in_a_row > 0,
+        **{name: wire.timestamp(moment) for name, moment in times.items() if moment},
+        **({"failure": webhook.failure} if webhook.failure else {}),
+    }
