@@ -9,7 +9,7 @@ from accounts.actors import Actor
 from accounts.errors import NotFound
 from patterns.jobs.fetching import fetch_model
 from patterns.jobs.sweeps import NIGHTLY, Sweep
-from patterns.services import announcing, embedding, upkeep, usage
+from patterns.services import announcing, embedding, scanning, upkeep, usage
 
 MINUTE = timedelta(minutes=1)
 # Each lane has a thread of its own, so that neither a scan nor the night's work holds up a dispute.
@@ -20,11 +20,34 @@ def _embed(actor: Actor) -> Generator[int]:
     yield from embedding.embed_in_batches(actor, embedding.unembedded(actor))
 
 
+def _scan(actor: Actor) -> Generator[int]:
+    yield from scanning.scan_conflicts(actor)
+
+
+def _scan_note() -> str:
+    state, sentence = scanning.conflict_model_status()
+    return sentence if state == "unavailable" else ""
+
+
 EMBED = Sweep(
-    "embed", MINUTE, _embed, fetch_model, size=lambda actor: len(embedding.unembedded(actor)), lane="heavy"
+    "embed",
+    MINUTE,
+    _embed,
+    first=fetch_model,
+    note=lambda: fetch_model.note,
+    size=lambda actor: len(embedding.unembedded(actor)),
+    lane="heavy",
 )
 JOBS = [
     EMBED,
+    Sweep(
+        "scan-conflicts",
+        MINUTE,
+        _scan,
+        note=_scan_note,
+        size=lambda actor: len(scanning.unscanned(actor)),
+        lane="heavy",
+    ),
     Sweep("drop-old-vectors", NIGHTLY, embedding.drop_other_models),
     Sweep("refresh-confidence", NIGHTLY, upkeep.refresh_confidence),
     Sweep("set-aside-unreviewed", NIGHTLY, upkeep.set_aside_unreviewed),

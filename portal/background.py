@@ -56,7 +56,8 @@ class Background:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while self._busy and time.monotonic() < deadline:
             time.sleep(0.01)
-        if self._busy:
+        # A scan that has stopped leaves behind the thread that was fetching or loading its model.
+        if self._busy or any(thread.name == "conflict-model" for thread in threading.enumerate()):
             # Python crashes if it shuts down around a thread that is inside a model. Jobs survive a kill.
             atexit._run_exitfuncs()
             sys.stdout.flush()

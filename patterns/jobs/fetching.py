@@ -12,17 +12,17 @@ RETRY_SECONDS = 15 * 60
 class Fetcher:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._note = ""
+        self.note = ""
         self._retry_at = 0.0
 
     def __call__(self) -> str:
         """Returns why there is no model, if one is wanted."""
         with self._lock:
             if encoder():
-                return ""
-            if time.monotonic() >= self._retry_at:
-                self._note = self._fetch()
-            return self._note
+                self.note = ""
+            elif time.monotonic() >= self._retry_at:
+                self.note = self._fetch()
+            return self.note
 
     def _fetch(self) -> str:
         try:

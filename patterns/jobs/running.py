@@ -72,7 +72,7 @@ class _Run:
     def go(self) -> Outcome:
         started, outcome, error = timezone.now(), self.outcome, ""
         try:
-            outcome.note = self.sweep.first() or ""
+            self.sweep.first()
         except Exception as failure:
             error = self._report(failure)
         for team in Team.objects.order_by("pk"):
@@ -89,6 +89,7 @@ class _Run:
         if not error:
             try:
                 self._sweep(Actor.operator(team))
+                self.outcome.note = self.sweep.note()
             except Exception as failure:
                 error = self._report(failure)
         if error:
@@ -113,7 +114,8 @@ class _Run:
                 self.outcome.count += count
                 if self.progress:
                     self.progress(self.outcome.count)
-                if self._must_stop() or time.monotonic() > deadline:
+                # A step that counts nothing may be in the middle of something, such as a download.
+                if self._must_stop() or (count and time.monotonic() > deadline):
                     self.outcome.finished = False
                     return
 

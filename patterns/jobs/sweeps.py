@@ -17,8 +17,10 @@ class Sweep:
     every: timedelta
     each_team: Callable[[Actor], int | Generator[int]] | None = None
     """Returns how many rows it dealt with, or yields that after each committed step."""
-    first: Callable[[], str | None] = lambda: None
-    """What precedes the teams, or concerns none of them. It may return a note for people."""
+    first: Callable[[], object] = lambda: None
+    """What precedes the teams, or concerns none of them."""
+    note: Callable[[], str] = lambda: ""
+    """What people should know after a run, though it is no failure."""
     size: Callable[[Actor], int] | None = None
     """How much there is to do, for a progress line."""
     lane: str = "light"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Floor
 from django.utils import timezone
 
@@ -22,8 +22,10 @@ GRACE = timedelta(days=30)
 def batches(patterns: QuerySet[Pattern], size: int) -> Iterator[QuerySet[Pattern]]:
     """Split a set of patterns. A batch is filtered again when it is used, under the caller's lock."""
     ids = list(patterns.order_by("pk").values_list("pk", flat=True))
+    # With the team in the outer filter, SQLite would walk all of the team's patterns for each batch.
+    still_among = Pattern.objects.filter(Exists(patterns.filter(pk=OuterRef("pk"))))
     for start in range(0, len(ids), size):
-        yield patterns.filter(pk__in=ids[start : start + size])
+        yield still_among.filter(pk__in=ids[start : start + size])
 
 
 def refresh_confidence(actor: Actor) -> int:

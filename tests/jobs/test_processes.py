@@ -1,6 +1,7 @@
 """Jobs in real processes, with no Redis."""
 
 import signal
+import socket
 import subprocess
 import sys
 
@@ -49,3 +50,19 @@ def test_the_light_jobs_load_no_celery(installation):
     script = "import sys, portal.boot as b; b.set_up_django(); import portal.background; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], env=installation.env, text=True).split()
     assert {"patterns.tasks", "celery", "onnxruntime"} & set(loaded) == {"patterns.tasks"}
+
+
+def test_serve_stops_cleanly_in_the_middle_of_a_download(installation):
+    with socket.create_server(("127.0.0.1", 0)) as hub:
+        hub.settimeout(120)
+        installation.env |= {
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.getsockname()[1]}",
+            "HF_HOME": str(installation.home / "models"),
+            "HF_HUB_OFFLINE": "0",
+            "no_proxy": "127.0.0.1",
+        }
+        server = installation.start("serve", "--port", "0")
+        assert "running" in server.stdout.readline()
+        with hub.accept()[0]:
+            server.terminate()
+            assert (server.wait(60), server.stderr.read()) == (0, "")
