@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple
 
 from patterns.conflicts import guards, vocabulary
 from patterns.conflicts.claims import Claim, overlap
-from patterns.conflicts.differences import Difference, difference
+from patterns.conflicts.differences import difference
+from patterns.conflicts.edits import Difference
 from patterns.conflicts.nli import Nli
 from patterns.search.languages import english_part
 

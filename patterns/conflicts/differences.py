@@ -1,23 +1,13 @@
 """The ways in which two claims can be seen to disagree without a model. Pure."""
 
-from collections.abc import Iterable
-from itertools import groupby, pairwise, product
-from typing import NamedTuple
+from itertools import groupby, pairwise
 
 from patterns.conflicts import vocabulary as words
+from patterns.conflicts.choices import choice
 from patterns.conflicts.claims import Claim, Word, overlap
+from patterns.conflicts.edits import Difference, edit, quote, versus
 
 NEGATING_PREFIXES = ("un", "non", "non-", "in", "im", "a", "dis")
-
-
-class Difference(NamedTuple):
-    reason: str
-    plain: bool
-    """Next to nothing else differs, so no model needs to confirm it."""
-    words: frozenset[str] = frozenset()
-    """The keys that it accounts for."""
-    loose: bool = False
-    """The two may as well stand side by side, so the model must be sure in both directions."""
 
 
 def difference(a: Claim, b: Claim) -> Difference | None:
@@ -31,32 +21,11 @@ def difference(a: Claim, b: Claim) -> Difference | None:
         _denial(b, a),
         _swap(a, b),
     ]
-    return max(filter(None, [*found, _choice(a, b)]), key=lambda each: each.plain, default=None)
-
-
-def quote(some: Iterable[Word]) -> str:
-    text = " ".join(dict.fromkeys(word.text for word in some))
-    return f"“{text if len(text) <= 80 else text[:79] + '…'}”"
-
-
-def _versus(ours: list[Word], theirs: list[Word], what: str, plain: bool, loose: bool = False) -> Difference:
-    keys = frozenset(word.key for word in ours + theirs)
-    return Difference(f"{what}: one says {quote(ours)} and the other {quote(theirs)}.", plain, keys, loose)
-
-
-def _edit(a: Claim, b: Claim) -> tuple[list[Word], list[Word]]:
-    """What is left of each without their common beginning and end."""
-    ours, theirs = ([w for w in claim.tokens if w.lower not in words.ARTICLES | {"."}] for claim in (a, b))
-    for end in (0, -1):
-        while (
-            ours and theirs and (ours[end].key or ours[end].lower) == (theirs[end].key or theirs[end].lower)
-        ):
-            del ours[end], theirs[end]
-    return ours, theirs
+    return max(filter(None, [*found, choice(a, b)]), key=lambda each: each.plain, default=None)
 
 
 def _opposite(a: Claim, b: Claim) -> Difference | None:
-    ours, theirs = _edit(a, b)
+    ours, theirs = edit(a, b)
     if len(ours) != 1 or len(theirs) != 1 or ours[0].aside or not a.keys & b.keys:
         return None
     # "Public functions have types" and "Private functions have types" are about different things.
@@ -66,7 +35,7 @@ def _opposite(a: Claim, b: Claim) -> Difference | None:
     short, long = sorted((ours[0].lower, theirs[0].lower), key=len)
     prefixed = len(short) > 3 and any(prefix + short == long for prefix in NEGATING_PREFIXES)
     if prefixed or {short, long} in words.OPPOSITES:
-        return _versus(ours, theirs, "They say opposite things", plain=True)
+        return versus(ours, theirs, "They say opposite things", plain=True)
     return None
 
 
@@ -76,7 +45,7 @@ def _setting(a: Claim, b: Claim) -> Difference | None:
     )
     for name, value in ours.items():
         if name in theirs and value.key != theirs[name].key:
-            return _versus([value], [theirs[name]], "The values differ", len(a.keys ^ b.keys) <= 2)
+            return versus([value], [theirs[name]], "The values differ", len(a.keys ^ b.keys) <= 2)
     return None
 
 
@@ -95,7 +64,7 @@ def _value(a: Claim, b: Claim) -> Difference | None:
         ours, theirs = (
             [w for w in side if w.quantity and w.quantity.dimension in shared] for side in (ours, theirs)
         )
-    return _versus(ours[:1], theirs[:1], "The values differ", plain)
+    return versus(ours[:1], theirs[:1], "The values differ", plain)
 
 
 def _denial(a: Claim, b: Claim) -> Difference | None:
@@ -107,6 +76,8 @@ def _denial(a: Claim, b: Claim) -> Difference | None:
             touched = {word.clause for word in b.core if word.key in {each.key for each in flipped}}
             added = [word for word in b.own(a) if word.clause in touched]
             plain = flipped == denied and not added and (not a.own(b) or not b.own(a))
+            if instead := [word for word in b.core if word.key in b.denied & a.affirmed]:
+                return Difference(f"One prefers {quote(flipped)} and the other {quote(instead)}.", plain)
             return Difference(f"One is for {quote(flipped)} and the other is against it.", plain)
     return None
 
@@ -154,46 +125,6 @@ def _swap(a: Claim, b: Claim) -> Difference | None:
     moved = [(one, other) for one, other in zip(a.core, b.core, strict=True) if one.key != other.key]
     if not moved or a.keys != b.keys or moved[0][0].denied != moved[0][1].denied:
         return None
-    return _versus(
+    return versus(
         [moved[0][0]], [moved[0][1]], "The values differ", plain=moved[0][0].after not in ("or", "and")
     )
-
-
-def _choice(a: Claim, b: Claim) -> Difference | None:
-    """Another tool, format or setting in the same place."""
-    ours, theirs = ([word for word in side if word.key] for side in _edit(a, b))
-    if (
-        0 < len(ours) <= 2
-        and 0 < len(theirs) <= 2
-        and len(a.keys & b.keys) > (ours[0].after in ("is", "are"))
-    ):
-        chosen = all(side[0].after in words.CHOOSERS for side in (ours, theirs))
-        chosen &= ours[0].after not in words.USES or any(word.named for word in ours + theirs)
-        if chosen and not any(word.denied or word.aside for word in ours + theirs) and a.own(b) and b.own(a):
-            plain = len(a.keys & b.keys) >= 2 and all(word.named or word.quantity for word in ours + theirs)
-            return _versus(ours, theirs, "They make different choices", plain, loose=True)
-    ours, theirs = (_chosen(one, other) for one, other in ((a, b), (b, a)))
-    if ours and theirs:
-        pair = ours[0], theirs[0]
-        # Tools whose names are in lower case give themselves away by what leads to them.
-        named = any(word.named for word in pair) or all(word.after in words.MEANS for word in pair)
-        if named and min(len(a.own(b)), len(b.own(a))) <= 3:
-            return _versus(ours[:1], theirs[:1], "They make different choices", plain=False, loose=True)
-    for one, other in product(a.own(b), b.own(a)):
-        chosen = {one.after, other.after} <= words.CHOOSERS and not (one.denied or other.denied)
-        if chosen and {one.lower, other.lower} in words.OPPOSITES:
-            return _versus([one], [other], "They say opposite things", plain=False, loose=True)
-    return None
-
-
-def _chosen(claim: Claim, other: Claim) -> list[Word]:
-    candidates = [word for word in claim.own(other) if not word.denied and not word.quantity]
-    # "Glide is our image loader" names its choice first.
-    subjects = {one for one, verb in zip(claim.tokens, claim.tokens[1:], strict=False) if verb.lower == "is"}
-    chosen = [
-        word
-        for word in candidates
-        if word.after in (words.CHOOSERS if word.named else words.MEANS)
-        or (word in subjects and not word.after)
-    ]
-    return sorted(chosen, key=lambda word: not word.named)

@@ -6,7 +6,7 @@ from itertools import dropwhile, groupby, pairwise, takewhile
 
 from patterns.conflicts import vocabulary as words
 from patterns.conflicts.claims import Claim, Word
-from patterns.conflicts.differences import quote
+from patterns.conflicts.edits import quote
 
 
 def exception(a: Claim, b: Claim) -> str | None:
@@ -27,7 +27,8 @@ def other_scope(a: Claim, b: Claim, explained: frozenset[str] = frozenset()) -> 
             return f"one is about {quote(ours)} and the other about {quote(theirs)}"
     for one, other in ((a, b), (b, a)):
         narrower = [word for word in _environment(one, other) if word.lower not in words.USUAL_ENVIRONMENTS]
-        if narrower := narrower or _following(one, words.RESTRICTIONS, one.own(other)):
+        own = [word for word in one.own(other) if not word.quantity]
+        if narrower := narrower or _following(one, words.RESTRICTIONS, own):
             return f"only one is about {quote(narrower)}"
         flipped = [word for word in one.core if word.key in one.denied & other.affirmed]
         conditional = _following(one, (words.CONDITIONS | words.RESTRICTIONS) - {"for"}, one.tokens)

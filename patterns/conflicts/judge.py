@@ -29,6 +29,8 @@ def judge(a: str, b: str, similarity: float | None, nli: Callable[[], Nli | None
     several = min(len(passages.sentences(text)) for text in (a, b)) > 1
     if passages.is_short(a, b):
         pair = read(" ".join(ours)), read(" ".join(theirs))
+        if comparing.same(*pair):
+            return comparing.SAME
         verdict = comparing.contradiction(*pair, models, whole=True)
         if len(ours) == len(theirs) == 1 or (verdict and verdict.tier == "likely"):
             return verdict or comparing.duplicate(*pair, models, mutual=several)
