@@ -100,7 +100,11 @@ def duplicate(a: Claim, b: Claim, models: Models, *, mutual: bool) -> Verdict | 
     """With `mutual`, each must follow from the other."""
     if same(a, b):
         return SAME
-    doubt = difference(a, b) or guards.exception(a, b) or guards.other_scope(a, b)
+    found = difference(a, b)
+    # The same sentence around another value restates nothing, whatever the model thinks.
+    if found and found.words and a.keys ^ b.keys <= found.words:
+        return None
+    doubt = found or guards.exception(a, b) or guards.other_scope(a, b)
     if (model := models.reader(NEAR)) is None:
         if doubt or not _extends(a, b):
             return None

@@ -12,16 +12,8 @@ NEGATING_PREFIXES = ("un", "non", "non-", "in", "im", "a", "dis")
 
 def difference(a: Claim, b: Claim) -> Difference | None:
     """The plainest disagreement."""
-    found = [
-        _opposite(a, b),
-        _setting(a, b),
-        _order(a, b),
-        _value(a, b),
-        _denial(a, b),
-        _denial(b, a),
-        _swap(a, b),
-    ]
-    return max(filter(None, [*found, choice(a, b)]), key=lambda each: each.plain, default=None)
+    checks = (_opposite, _setting, _order, _value, _preference, _denial, _denied, _swap, choice)
+    return max(filter(None, (check(a, b) for check in checks)), key=lambda each: each.plain, default=None)
 
 
 def _opposite(a: Claim, b: Claim) -> Difference | None:
@@ -67,6 +59,14 @@ def _value(a: Claim, b: Claim) -> Difference | None:
     return versus(ours[:1], theirs[:1], "The values differ", plain)
 
 
+def _preference(a: Claim, b: Claim) -> Difference | None:
+    """Each wants what the other turns down."""
+    ours, theirs = ([w for w in x.core if w.key in x.affirmed & y.denied] for x, y in ((a, b), (b, a)))
+    if not ours or not theirs:
+        return None
+    return Difference(f"One prefers {quote(ours)} and the other {quote(theirs)}.", a.keys == b.keys)
+
+
 def _denial(a: Claim, b: Claim) -> Difference | None:
     for _, clause in groupby((w for w in a.core if w.key in a.denied), key=lambda word: word.clause):
         denied = list(clause)
@@ -76,10 +76,12 @@ def _denial(a: Claim, b: Claim) -> Difference | None:
             touched = {word.clause for word in b.core if word.key in {each.key for each in flipped}}
             added = [word for word in b.own(a) if word.clause in touched]
             plain = flipped == denied and not added and (not a.own(b) or not b.own(a))
-            if instead := [word for word in b.core if word.key in b.denied & a.affirmed]:
-                return Difference(f"One prefers {quote(flipped)} and the other {quote(instead)}.", plain)
             return Difference(f"One is for {quote(flipped)} and the other is against it.", plain)
     return None
+
+
+def _denied(a: Claim, b: Claim) -> Difference | None:
+    return _denial(b, a)
 
 
 def _steps(claim: Claim) -> tuple[list[Word], list[Word]]:

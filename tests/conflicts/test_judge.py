@@ -41,7 +41,7 @@ def answering(contradiction=0.0, entailment=0.0, asked=None):
         ("Target Python 3.1.", "Target Python 3.10.", ["“3.1”", "“3.10”"]),
         ("Start 2 workers and 8 threads.", "Start 8 workers and 2 threads.", ["2", "8"]),
         ("Set sslmode=require for replicas.", "Set sslmode=disable for replicas.", ["require", "disable"]),
-        ("Prefer queues over threads.", "Prefer threads over queues.", ["queues", "threads"]),
+        ("Prefer queues over threads in jobs.", "Prefer threads over queues in jobs.", ["queues", "threads"]),
         ("Tag the commit before building.", "Build first, then tag the commit.", ["order"]),
         ("Draw charts with Plotly.", "Draw charts with Vega.", ["Plotly", "Vega"]),
         ("连接池大小是20", "连接池大小是200", ["“20”", "“200”"]),
@@ -123,6 +123,10 @@ def test_the_same_advice_is_a_likely_duplicate_without_the_model(a, b):
 def test_the_same_words_with_another_meaning_are_no_duplicate(a, b):
     verdict = judge(a, b, None, absent)
     assert verdict is None or verdict.kind == "contradiction"
+
+
+def test_another_choice_is_no_duplicate_even_if_the_model_thinks_so():
+    assert judge("Write dates in UTC.", "Write dates in local time.", 0.9, answering(entailment=1.0)) is None
 
 
 def test_one_changed_value_is_found_at_the_end_of_a_long_text():
