@@ -1,7 +1,7 @@
 """The toolsets that `?tools=` and `--tools` pick from."""
 
 from portal.mcp.tools import Toolset
-from portal.mcp.toolsets import patterns
+from portal.mcp.toolsets import conflicts, patterns  # noqa: F401  (conflicts adds its tool to patterns)
 
 TOOLSETS = {"patterns": patterns.toolset}
 
