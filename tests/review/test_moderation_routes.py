@@ -1,0 +1,36 @@
+import pytest
+
+from patterns.models import Pattern
+from patterns.services.forgetting import forget_pattern
+from tests.api.support import api_of, refusal
+from tests.cast import fresh, store
+
+
+@pytest.fixture
+def api(moderator):
+    return api_of(moderator, moderate=True)
+
+
+@pytest.mark.parametrize("verb", ["approve", "pin"])
+def test_a_text_that_was_not_read_is_not_vouched_for(api, author, verb):
+    pattern = store(author, "Rule")
+    assert refusal(api.post(f"patterns/{pattern.uid}/{verb}", {"revision": 2}))[0] == 409
+    assert api.post(f"patterns/{pattern.uid}/{verb}", {"revision": 1}).json()["status"] == "vouched"
+
+
+def test_a_pin_takes_a_review_date_and_retiring_a_successor(api, author):
+    old, new = store(author, "Old"), store(author, "New")
+    api.post(f"patterns/{new.uid}/pin", {"review_on": "2999-01-01"})
+    assert str(fresh(new).review_on) == "2999-01-01"
+    retired = api.post(f"patterns/{old.uid}/retire", {"reason": "Moved", "replaced_by": str(new.uid)}).json()
+    assert (retired["status_reason"], retired["replaced_by"]) == ("Moved", str(new.uid))
+
+
+def test_the_trash_lists_what_the_caller_can_restore_until_it_is_purged(api, author, teammate):
+    pattern = store(author, "Rule")
+    api.post(f"patterns/{pattern.uid}/approve")
+    forget_pattern(author, str(pattern.uid))
+    assert [api_of(who).get("trash").json()["count"] for who in (author, teammate)] == [1, 0]
+    assert api.get("trash").json()["items"][0]["deletion_unseen"]
+    api.post(f"patterns/{pattern.uid}/purge")
+    assert not Pattern.objects.exists()

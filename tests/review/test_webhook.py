@@ -1,0 +1,100 @@
+import pytest
+from django.db import connection
+
+from accounts.errors import Invalid
+from accounts.models import Event
+from patterns.models import Webhook
+from patterns.services import posting
+from patterns.services.webhooks import set_webhook, try_webhook
+from tests.api.support import api_of, refusal
+from tests.review.support import SECRET, receiving
+from tests.web.support import browser_of, words_of
+
+ADMIN = "/admin/patterns/webhook/"
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("https://other.invalid/", "operator allows"),
+        ("https://chat.invalid.other.invalid/", "operator allows"),
+        ("https://chat.invalid:8443/", "operator allows"),
+        ("https://chat.invalid:0/", "operator allows"),
+        ("http://chat.invalid/", "must use https"),
+        ("https://chat.invalid@other.invalid/", "user name"),
+        ("https://me:pw@chat.invalid/", "user name"),
+        ("https://chat.invalid\\.other.invalid/", "backslashes"),
+        ("https://chat.invalid/a\r\nb", "without spaces"),
+        ("https://chat.invalid:port/", "malformed"),
+        ("chat.invalid/", "must start with"),
+        ("https://chat.invalid/" + "a" * 2000, "the limit is 2,000"),
+    ],
+)
+def test_an_unfit_url_is_not_stored_or_repeated(owner, settings, url, cause):
+    settings.WEBHOOK_HOSTS = ["chat.invalid"]
+    with pytest.raises(Invalid, match=cause) as refused:
+        set_webhook(owner, url + SECRET)
+    assert SECRET not in str(refused.value)
+    assert not Webhook.objects.exists()
+
+
+def test_the_host_is_checked_again_when_sending(owner, webhook, receiver, settings):
+    settings.WEBHOOK_HOSTS = []
+    assert "operator allows" in try_webhook(owner)
+    assert receiver.messages == []
+
+
+@pytest.mark.parametrize(("status", "cause"), [(307, "not followed"), (404, "status 404"), (None, "within")])
+def test_a_failure_is_named_and_shown_to_moderators(
+    owner, moderator, webhook, receiver, status, cause, monkeypatch
+):
+    monkeypatch.setattr(posting, "TIMEOUT_SECONDS", 5 if status else 0.5)
+    receiver.status = status
+    assert cause in try_webhook(owner)
+    assert "/moved" not in receiver.paths
+    assert cause in api_of(moderator, moderate=True).get("webhook").json()["failure"]
+    assert cause in words_of(browser_of(moderator).get(ADMIN))
+
+
+def test_a_receiver_that_is_down_is_a_failure(owner, settings):
+    with receiving() as receiver:
+        settings.WEBHOOK_HOSTS = [receiver.host]
+        set_webhook(owner, receiver.url)
+    assert "could not be reached" in try_webhook(owner)
+
+
+def test_only_an_owners_moderating_token_manages_it(owner, moderator, receiver):
+    for api in (api_of(owner), api_of(moderator, moderate=True)):
+        assert refusal(api.call("PUT", "webhook", {"url": receiver.url}))[0] == 403
+    api = api_of(owner, moderate=True)
+    assert api.call("PUT", "webhook", {"url": receiver.url}).json()["address"] == f"http://{receiver.host}/…"
+    assert api.post("webhook/test").json() == {"delivered": True}
+    assert receiver.paths == [f"/services/{SECRET}"]
+    api.call("DELETE", "webhook")
+    assert refusal(api.get("webhook"))[0] == 404
+
+
+def test_the_url_is_in_no_answer_event_or_log(owner, receiver, caplog):
+    api, admin, pk = api_of(owner, moderate=True), browser_of(owner), owner.team.pk
+    receiver.status = 500
+    answers = [
+        api.call("PUT", "webhook", {"url": receiver.url}),
+        api.post("webhook/test"),
+        api.get("webhook"),
+    ]
+    answers += [admin.get(ADMIN + page) for page in ("", f"{pk}/change/", f"{pk}/history/")]
+    assert {each.status_code for each in answers} == {200}
+    assert (
+        SECRET not in "".join(each.text for each in answers) + str(list(Event.objects.values())) + caplog.text
+    )
+
+
+@pytest.mark.django_db(transaction=True)
+def test_no_door_posts_inside_a_transaction(owner, webhook, monkeypatch):
+    inside = []
+    monkeypatch.setattr(
+        "patterns.services.webhooks.post", lambda *_: inside.append(connection.in_atomic_block)
+    )
+    api_of(owner, moderate=True).post("webhook/test")
+    browser_of(owner).post(f"{ADMIN}{owner.team.pk}/manage/", {"decision": "test"})
+    assert inside == [False, False]
