@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 from django import template
 from django.templatetags.static import static
-from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
@@ -16,14 +15,20 @@ register = template.Library()
 
 class Entry(NamedTuple):
     label: str
-    route: str
+    path: str
     icon: str
     least_role: Role = Role.VIEWER
 
 
 NAVIGATION = [
-    Entry("Patterns", "patterns", "patterns"),
-    Entry("Admin", "admin:index", "shield", Role.MODERATOR),
+    Entry("Home", "/", "home"),
+    Entry("Patterns", "/patterns/", "patterns"),
+    Entry("Review", "/review/", "inbox", Role.MEMBER),
+    Entry("Conflicts", "/conflicts/", "conflict"),
+    Entry("Projects", "/projects/", "folder"),
+    Entry("Connect", "/connect/", "plug"),
+    Entry("Settings", "/settings/", "sliders"),
+    Entry("Admin", "/admin/", "shield", Role.MODERATOR),
 ]
 
 
@@ -32,7 +37,7 @@ def sidebar(context: template.RequestContext) -> dict[str, Any]:
     request = context.request
     actors = actors_of(request)
     allowed = [entry for entry in NAVIGATION if actors and actors[0].role.rank >= entry.least_role.rank]
-    links = {reverse(entry.route): entry for entry in allowed}
+    links = {entry.path: entry for entry in allowed}
     return {
         "user": request.user,
         "actors": actors,

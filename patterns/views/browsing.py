@@ -5,6 +5,7 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
+from django.urls import path
 from django.views.decorators.http import require_safe
 
 from accounts.actors import Actor
@@ -60,3 +61,6 @@ def _chips(given: QueryDict) -> list[dict[str, str]]:
             rest.pop("page", None)
             chips.append({"name": name, "value": value, "without": rest.urlencode()})
     return chips
+
+
+urlpatterns = [path("patterns/", browse, name="patterns")]

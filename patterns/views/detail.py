@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.actors import Actor
@@ -72,3 +73,10 @@ def _render(
         "correct_form": refused if isinstance(refused, CorrectForm) else CorrectForm(auto_id="correct-%s"),
     }
     return render(request, "patterns/detail.html", context, status=status)
+
+
+urlpatterns = [
+    path("patterns/<str:pattern_id>/", show, name="pattern"),
+    path("patterns/<str:pattern_id>/confirm/", confirm, name="pattern_confirm"),
+    path("patterns/<str:pattern_id>/correct/", correct, name="pattern_correct"),
+]
