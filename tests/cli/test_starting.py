@@ -52,7 +52,7 @@ def test_serve_answers_once_it_has_printed_its_address(home, workers, stop):
 
 
 def test_a_deployed_portal_prints_a_link_only_until_its_owner_has_signed_in(home):
-    env = environment(home, PUBLIC_URL="https://lore.example.com")
+    env = environment(home, PUBLIC_URL="https://lore.example.com", EMBEDDING_MODEL="none")
     with serving(env) as printed:
         assert "https://lore.example.com/sign-in/" in printed
     with contextlib.closing(sqlite3.connect(home / ".teamlore/teamlore.sqlite3")) as database, database:
