@@ -1,7 +1,7 @@
 """A moderator's decisions on one pattern, and the trash."""
 
 from datetime import date
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from ninja import Query, Router
 from pydantic import Field
@@ -18,7 +18,7 @@ from portal.api.errors import ERRORS
 from portal.api.paging import page_of
 
 router = Router(tags=["moderation"])
-PATTERN = {200: shapes.Pattern, **ERRORS}
+PATTERN: dict[Any, Any] = {200: shapes.Pattern, **ERRORS}
 
 
 class Approval(Arguments):
