@@ -23,8 +23,8 @@ class Actor:
 
     @classmethod
     def agent(cls, membership: Membership, session: str, token: ApiToken | None = None) -> Self:
-        """Someone's agent: a member at most, unless its token was made to moderate."""
-        ceiling = Role.MODERATOR if token and token.can_moderate else Role.MEMBER
+        """Someone's agent: a member at most, unless its token was made to moderate or to manage."""
+        ceiling = token.ceiling if token else Role.MEMBER
         role = min(Role(membership.role), ceiling, key=lambda role: role.rank)
         return cls(membership.user, membership.team, role, token, session)
 

@@ -38,12 +38,20 @@ def membership_of(actor: Actor, user: User) -> Membership:
     raise NotFound(f"{user.email} is not a member of {actor.team}.")
 
 
+def get_member(actor: Actor, user_id: int) -> Membership:
+    if membership := members(actor).filter(user__pk=user_id).first():
+        return membership
+    raise NotFound(f"Member not found: {user_id}")
+
+
 def tokens(actor: Actor) -> QuerySet[ApiToken]:
     """One's own tokens; an owner sees everyone's."""
     found = actor.team.tokens.select_related("user")
     return found if actor.can_manage else found.filter(user=actor.user)
 
 
-def events(actor: Actor) -> QuerySet[Event]:
+def events(actor: Actor, *, person: str = "", action: str = "", subject: str = "") -> QuerySet[Event]:
     actor.require(Role.MODERATOR, "read the audit log")
-    return actor.team.events.select_related("user", "token")
+    given = {"user__email": person.lower(), "action": action, "subject": subject}
+    filters = {name: check_length("a filter", value, 254).strip() for name, value in given.items() if value}
+    return actor.team.events.select_related("user", "token").filter(**filters)

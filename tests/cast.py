@@ -18,8 +18,8 @@ def join(team, name, role="member"):
     return Actor.person(add_member(Actor.operator(team), f"{name}@example.com", role, name=name.title()))
 
 
-def token_of(person, moderate=False):
-    return create_token(person, person.user, moderate=moderate).secret
+def token_of(person, moderate=False, manage=False):
+    return create_token(person, person.user, moderate=moderate, manage=manage).secret
 
 
 def agent_of(person, session="", moderate=False):

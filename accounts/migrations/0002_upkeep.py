@@ -4,15 +4,16 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('accounts', '0001_initial'),
+        ("accounts", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='team',
-            name='advice_changed_at',
-            field=models.DateTimeField(editable=False, help_text='When a text was last replaced, retired or withdrawn.', null=True),
+            model_name="team",
+            name="advice_changed_at",
+            field=models.DateTimeField(
+                editable=False, help_text="When a text was last replaced, retired or withdrawn.", null=True
+            ),
         ),
     ]

@@ -3,7 +3,7 @@ import hashlib
 from django.db import models
 from django.utils import timezone
 
-from accounts.models.teams import Team
+from accounts.models.teams import Role, Team
 from accounts.models.users import User
 
 
@@ -21,6 +21,7 @@ class ApiToken(models.Model):
     hint = models.CharField(max_length=12, help_text="The token's first characters.")
     digest = models.CharField(max_length=64, unique=True, editable=False)
     can_moderate = models.BooleanField(default=False)
+    can_manage = models.BooleanField(default=False, help_text="It also manages people and settings.")
     created_at = models.DateTimeField(default=timezone.now)
     last_used_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)
@@ -31,6 +32,10 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} ({self.hint}…)"
+
+    @property
+    def ceiling(self) -> Role:
+        return Role.OWNER if self.can_manage else Role.MODERATOR if self.can_moderate else Role.MEMBER
 
 
 class SignInLink(models.Model):

@@ -19,7 +19,9 @@ class NewToken(NamedTuple):
     secret: str
 
 
-def create_token(actor: Actor, user: User, *, name: str = "agent", moderate: bool = False) -> NewToken:
+def create_token(
+    actor: Actor, user: User, *, name: str = "agent", moderate: bool = False, manage: bool = False
+) -> NewToken:
     """Make a token for oneself or, as the operator, for any member."""
     if actor.user is not None and not (actor.on_page and actor.is_person(user.pk)):
         # A leaked token that could mint another would outlive its revocation.
@@ -28,6 +30,8 @@ def create_token(actor: Actor, user: User, *, name: str = "agent", moderate: boo
         holder = Actor.person(queries.membership_of(actor, user))
         if moderate and not holder.can_moderate:
             raise Forbidden(f"{user.email} is a {holder.role}, so their token cannot moderate.")
+        if manage and not holder.can_manage:
+            raise Forbidden(f"{user.email} is a {holder.role}, so their token cannot manage the team.")
         secret = "tl_" + secrets.token_urlsafe(32)
         token = ApiToken.objects.create(
             team=actor.team,
@@ -35,9 +39,10 @@ def create_token(actor: Actor, user: User, *, name: str = "agent", moderate: boo
             name=check_name("token name", name, 100),
             hint=secret[:9],
             digest=digest_of(secret),
-            can_moderate=moderate,
+            can_moderate=moderate or manage,
+            can_manage=manage,
         )
-        record(actor, "token.created", token.pk, holder=user.email, moderate=moderate)
+        record(actor, "token.created", token.pk, holder=user.email, ceiling=token.ceiling)
     return NewToken(token, secret)
 
 

@@ -12,6 +12,8 @@ from patterns.models.projects import Project
 if TYPE_CHECKING:
     from patterns.models.revisions import Revision
 
+CAPTURED = "it was captured automatically"
+
 
 class Status(models.TextChoices):
     LIVE = "live"

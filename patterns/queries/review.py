@@ -11,6 +11,7 @@ from accounts.actors import Actor
 from accounts.errors import Invalid
 from accounts.models import Role
 from patterns.models import Conflict, Pattern, Proposal, Vote
+from patterns.models.patterns import CAPTURED
 from patterns.queries.concerns import KINDS, Concern, Finder, held, open_proposals, proposed
 from patterns.queries.disputes import open_corrections
 from patterns.queries.exposure import sessions_served
@@ -19,7 +20,7 @@ from patterns.queries.projects import get_project
 
 FIRST_PAGE = slice(50)
 # The reason that `services.holding` gives to a capture that nothing else holds back.
-ONLY_CAPTURED = {"captured": True, "status_reason": "it was captured automatically"}
+ONLY_CAPTURED = {"captured": True, "status_reason": CAPTURED}
 
 
 @dataclass

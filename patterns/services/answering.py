@@ -8,9 +8,13 @@ from patterns.models import Conflict, Pattern
 from patterns.queries.conflicts import opponents
 from patterns.queries.filters import Filters
 from patterns.queries.patterns import get_pattern
+from patterns.queries.projects import find_project
+from patterns.search.meaning import read_meaning
 from patterns.search.searching import Found, Listing, list_patterns, search_patterns
+from patterns.search.similar import similar_patterns
 from patterns.services.retracting import Retraction, tell_session
 from patterns.services.usage import note_miss, note_served
+from patterns.text import Inspection, Text
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,15 @@ def answer_list(
 def answer_get(actor: Actor, pattern_id: str) -> tuple[Pattern, Warnings]:
     pattern = get_pattern(actor, pattern_id)
     return pattern, deliver(actor, [pattern], retractions=False)
+
+
+def answer_similar(actor: Actor, draft: Text, project: str) -> list[Pattern]:
+    text = Inspection().text(draft)
+    similar = similar_patterns(
+        actor, text, find_project(actor, project) if project else None, read_meaning(text)
+    )
+    note_served(actor, similar)
+    return similar
 
 
 def deliver(actor: Actor, patterns: Sequence[Pattern], *, retractions: bool = True) -> Warnings:

@@ -7,7 +7,6 @@ from patterns.models import Project, Revision, Status
 from patterns.text import Text
 
 DISCARDED = (Status.RETIRED, Status.REJECTED)
-CAPTURED = "it was captured automatically"
 
 
 def reason_to_hold(actor: Actor, text: Text, project: Project | None, suspicion: str) -> str:

@@ -10,8 +10,8 @@ from accounts.models import Role
 from accounts.services.writing import record, writing
 from patterns import limits
 from patterns.models import Pattern, Status, Vote
+from patterns.models.patterns import CAPTURED
 from patterns.queries.patterns import get_pattern
-from patterns.services.holding import CAPTURED
 from patterns.services.retracting import advice_changed
 from patterns.services.revising import changeable
 from patterns.services.scoring import rescore

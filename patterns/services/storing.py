@@ -9,12 +9,13 @@ from accounts.models import Event, Role
 from accounts.services.writing import event, writing
 from patterns.confidence import tally
 from patterns.models import Pattern, Project, Revision, Status
+from patterns.models.patterns import CAPTURED
 from patterns.queries.patterns import visible, with_text
 from patterns.search.index import index_patterns
 from patterns.search.meaning import read_meaning
 from patterns.search.similar import similar_patterns
 from patterns.services.embedding import save_meanings
-from patterns.services.holding import CAPTURED, reason_to_hold
+from patterns.services.holding import reason_to_hold
 from patterns.services.outcomes import Stored
 from patterns.services.projects import destination
 from patterns.services.scoring import apply_tally

@@ -6,7 +6,6 @@ from django.db.models import F, Max
 from django.utils import timezone
 
 from accounts.actors import Actor
-from accounts.errors import Forbidden
 from accounts.models import Role
 from accounts.services.writing import record, writing
 from patterns.models import Vote, Webhook
@@ -19,8 +18,7 @@ MANAGE = "manage the webhook"
 
 def set_webhook(actor: Actor, url: str) -> Webhook:
     """A new URL starts afresh: it hears of no earlier dispute, and its first digest comes in a week."""
-    with writing(actor, Role.MODERATOR, MANAGE):
-        _require_owner(actor)
+    with writing(actor, Role.OWNER, MANAGE):
         host = check_url(url := url.strip()).netloc
         if not (webhook := webhooks(actor).filter(url=url).first()):
             last_vote = Vote.objects.aggregate(last=Max("pk", default=0))["last"]
@@ -31,16 +29,14 @@ def set_webhook(actor: Actor, url: str) -> Webhook:
 
 
 def remove_webhook(actor: Actor) -> None:
-    with writing(actor, Role.MODERATOR, MANAGE):
-        _require_owner(actor)
+    with writing(actor, Role.OWNER, MANAGE):
         get_webhook(actor).delete()
         record(actor, "webhook.removed", actor.team.pk)
 
 
 def try_webhook(actor: Actor) -> str:
     """Post a greeting, and return why that failed, or "". The caller holds no transaction."""
-    with writing(actor, Role.MODERATOR, MANAGE):
-        _require_owner(actor)
+    with writing(actor, Role.OWNER, MANAGE):
         webhook = get_webhook(actor)
         record(actor, "webhook.tested", actor.team.pk)
     return deliver(webhook, slack.greeting(actor.team))
@@ -58,9 +54,3 @@ def deliver(webhook: Webhook, message: slack.Message, **progress: Any) -> str:
 def note(webhook: Webhook, **fields: Any) -> None:
     # An owner may have replaced or removed it while the request was under way.
     Webhook.objects.filter(pk=webhook.pk, url=webhook.url).update(**fields)
-
-
-def _require_owner(actor: Actor) -> None:
-    """No token acts as an owner, so a moderating token will do if an owner holds it."""
-    if not (actor.can_manage or actor.team.memberships.filter(user=actor.user, role=Role.OWNER).exists()):
-        raise Forbidden(f"It takes an owner, or an owner's moderating token, to {MANAGE}.")

@@ -12,14 +12,17 @@ def command() -> None:
 @click.argument("email")
 @team_option
 @click.option("--moderate", is_flag=True, help="Let it moderate. Without this it acts as a member at most.")
+@click.option("--manage", is_flag=True, help="Let an owner's token manage people and settings too.")
 @click.option("--name", default="agent", show_default=True, help="What it is for.")
-def create(email: str, team: str, moderate: bool, name: str) -> None:
+def create(email: str, team: str, moderate: bool, manage: bool, name: str) -> None:
     """Print a new token for a member. It cannot be shown again."""
     operator = operator_of(team)
     from accounts.queries import user_with_email
     from accounts.services.tokens import create_token
 
-    click.echo(create_token(operator, user_with_email(email), name=name, moderate=moderate).secret)
+    click.echo(
+        create_token(operator, user_with_email(email), name=name, moderate=moderate, manage=manage).secret
+    )
 
 
 @command.command("list")
@@ -30,13 +33,13 @@ def list_tokens(team: str) -> None:
     from accounts.queries import tokens
 
     print_table(
-        ["ID", "TOKEN", "HOLDER", "MODERATES", "CREATED", "LAST USED", "REVOKED"],
+        ["ID", "TOKEN", "HOLDER", "AT MOST", "CREATED", "LAST USED", "REVOKED"],
         (
             [
                 t.pk,
                 t,
                 t.user.email,
-                "yes" if t.can_moderate else "no",
+                t.ceiling,
                 t.created_at,
                 t.last_used_at,
                 t.revoked_at,

@@ -25,8 +25,8 @@ class Api:
         return [item["content"] for item in self.get(f"patterns?{parameters}", headers).json()["items"]]
 
 
-def api_of(person, moderate=False):
-    return Api(token_of(person, moderate))
+def api_of(person, moderate=False, manage=False):
+    return Api(token_of(person, moderate, manage))
 
 
 def refusal(response):

@@ -44,7 +44,7 @@ def scene_for(some_tables, people):
 def caller(person):
     browser = Client()
     browser.force_login(person.user)
-    return Caller(token_of(person, moderate=person.can_moderate), browser)
+    return Caller(token_of(person, person.can_moderate, person.can_manage), browser)
 
 
 @pytest.fixture

@@ -63,10 +63,10 @@ def test_a_receiver_that_is_down_is_a_failure(owner, settings):
     assert "could not be reached" in try_webhook(owner)
 
 
-def test_only_an_owners_moderating_token_manages_it(owner, moderator, receiver):
-    for api in (api_of(owner), api_of(moderator, moderate=True)):
+def test_only_a_managing_token_manages_it(owner, moderator, receiver):
+    for api in (api_of(owner, moderate=True), api_of(moderator, moderate=True)):
         assert refusal(api.call("PUT", "webhook", {"url": receiver.url}))[0] == 403
-    api = api_of(owner, moderate=True)
+    api = api_of(owner, manage=True)
     assert api.call("PUT", "webhook", {"url": receiver.url}).json()["address"] == f"http://{receiver.host}/…"
     assert api.post("webhook/test").json() == {"delivered": True}
     assert receiver.paths == [f"/services/{SECRET}"]
@@ -75,7 +75,7 @@ def test_only_an_owners_moderating_token_manages_it(owner, moderator, receiver):
 
 
 def test_the_url_is_in_no_answer_event_or_log(owner, receiver, caplog):
-    api, admin, pk = api_of(owner, moderate=True), browser_of(owner), owner.team.pk
+    api, admin, pk = api_of(owner, manage=True), browser_of(owner), owner.team.pk
     receiver.status = 500
     answers = [
         api.call("PUT", "webhook", {"url": receiver.url}),
@@ -95,6 +95,6 @@ def test_no_door_posts_inside_a_transaction(owner, webhook, monkeypatch):
     monkeypatch.setattr(
         "patterns.services.webhooks.post", lambda *_: inside.append(connection.in_atomic_block)
     )
-    api_of(owner, moderate=True).post("webhook/test")
+    api_of(owner, manage=True).post("webhook/test")
     browser_of(owner).post(f"{ADMIN}{owner.team.pk}/manage/", {"decision": "test"})
     assert inside == [False, False]

@@ -38,6 +38,17 @@ def store_pattern(request: Call, given: NewPattern) -> Status:
     return Status(201 if outcome.created else 200, wire.stored(outcome))
 
 
+@router.post("similar-patterns", response={200: shapes.PatternPage, **ERRORS})
+def find_similar(request: Call, given: NewPattern) -> wire.Json:
+    """The few patterns that come closest to a draft. Nothing is stored."""
+    found = answering.answer_similar(request.auth, given.text(), project_of(request, given.project))
+    return {
+        "items": [wire.pattern(each, brief=True) for each in found],
+        "count": len(found),
+        "has_more": False,
+    }
+
+
 @router.get("patterns/{id}", response={200: shapes.PatternWithEvidence, **ERRORS})
 def get_pattern(request: Call, id: str) -> wire.Json:
     """A pattern in full, with the evidence behind its score. The id's first 8 characters are enough."""

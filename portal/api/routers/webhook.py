@@ -1,4 +1,4 @@
-"""The team's webhook. Any moderating token reads it; the rest takes one that an owner holds."""
+"""The team's webhook. Any moderating token reads it; the rest takes a managing one."""
 
 from typing import Annotated, NotRequired, TypedDict
 
@@ -45,20 +45,20 @@ def read_webhook(request: Call) -> wire.Json:
 
 @router.put("webhook", response={200: Webhook, **ERRORS})
 def set_webhook(request: Call, given: NewWebhook) -> wire.Json:
-    """Set or replace the URL. It takes an owner's moderating token."""
+    """Set or replace the URL. It takes a managing token."""
     return _webhook(webhooks.set_webhook(request.auth, given.url))
 
 
 @router.delete("webhook", response={200: WebhookRemoved, **ERRORS})
 def remove_webhook(request: Call) -> wire.Json:
-    """Stop posting. It takes an owner's moderating token."""
+    """Stop posting. It takes a managing token."""
     webhooks.remove_webhook(request.auth)
     return {"message": "Webhook removed"}
 
 
 @router.post("webhook/test", response={200: Delivery, **ERRORS})
 def try_webhook(request: Call) -> wire.Json:
-    """Post a greeting, and say whether it arrived. It takes an owner's moderating token."""
+    """Post a greeting, and say whether it arrived. It takes a managing token."""
     failure = webhooks.try_webhook(request.auth)
     return {"delivered": False, "failure": failure} if failure else {"delivered": True}
 

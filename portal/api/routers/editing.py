@@ -1,0 +1,123 @@
+"""A pattern's history: its edits, revisions and votes."""
+
+from typing import NotRequired, TypedDict
+
+from ninja import Query, Router
+from pydantic import Field
+
+from accounts.errors import Invalid
+from patterns import wire
+from patterns.arguments import Arguments, Strings
+from patterns.models import Revision
+from patterns.queries import evidence, patterns
+from patterns.services import revising, voting
+from patterns.services.outcomes import Changed
+from patterns.text import TEXT_FIELDS
+from portal.api import shapes
+from portal.api.arguments import Paging
+from portal.api.calls import Call
+from portal.api.errors import ERRORS
+from portal.api.paging import page_of
+
+router = Router(tags=["patterns"])
+CHANGED = {200: shapes.Changed, **ERRORS}
+ERASABLE = [name for name in TEXT_FIELDS if name != "content"]
+
+
+class Edit(Arguments):
+    content: str = ""
+    title: str = ""
+    why: str = ""
+    impact: str = ""
+    details: str = ""
+    domain: str = ""
+    category: str = ""
+    source: str = ""
+    tags: Strings = []
+    related_files: Strings = []
+    erase: Strings = Field([], description=f"Fields to empty: any of {', '.join(ERASABLE)}.")
+    scope: str = Field("", description="project or global, to move it.")
+    project: str = Field("", description="The project to move it to.")
+    revision: int | None = Field(None, description="The revision that you read. Refused if it has changed.")
+    wording_only: bool = Field(False, description="Keep the votes. For moderators.")
+
+
+class RevisionShape(TypedDict):
+    number: int
+    content: str
+    domain: str
+    tags: list[str]
+    scope_id: str
+    author: str
+    created_at: shapes.Timestamp
+    current: bool
+    wording_only: bool
+    withdrawn: bool
+    title: NotRequired[str]
+    why: NotRequired[str]
+    impact: NotRequired[str]
+    details: NotRequired[str]
+    category: NotRequired[str]
+    source: NotRequired[str]
+    related_files: NotRequired[list[str]]
+
+
+class RevisionPage(shapes.Page):
+    items: list[RevisionShape]
+
+
+class VotePage(shapes.Page):
+    items: list[shapes.Vote]
+
+
+@router.get("patterns/{id}/revisions", response={200: RevisionPage, **ERRORS})
+def list_revisions(request: Call, id: str, asked: Query[Paging]) -> wire.Json:
+    """Every version of the pattern, newest first."""
+    pattern = patterns.get_pattern(request.auth, id)
+
+    def shown(revision: Revision) -> wire.Json:
+        return {name: value for name, value in revision.text.as_dict().items() if value} | {
+            "number": revision.number,
+            "tags": revision.tags,
+            "scope_id": revision.project.name if revision.project else "global",
+            "author": revision.author_name,
+            "created_at": wire.timestamp(revision.created_at),
+            "current": revision.pk == pattern.current_id,
+            "wording_only": revision.wording_only,
+            "withdrawn": revision.withdrawal_id is not None,
+        }
+
+    return page_of(patterns.revisions(request.auth, pattern), shown, asked)
+
+
+@router.post("patterns/{id}/revisions", response=CHANGED)
+def edit_pattern(request: Call, id: str, given: Edit) -> wire.Json:
+    """Change the fields that are given. An edit of a vouched-for pattern waits for a moderator."""
+    if not set(given.erase) <= set(ERASABLE):
+        raise Invalid(f"erase takes only {', '.join(ERASABLE)}.")
+    changes = given.model_dump(include=given.model_fields_set & {*TEXT_FIELDS} | set(given.erase))
+    options = given.model_dump(include={"scope", "project", "revision", "wording_only"})
+    return _edited(revising.edit_pattern(request.auth, id, changes, **options))
+
+
+@router.post("patterns/{id}/revisions/{int:number}/restore", response=CHANGED)
+def restore_revision(request: Call, id: str, number: int) -> wire.Json:
+    """Bring an earlier text back, as an edit like any other."""
+    return _edited(revising.restore_revision(request.auth, id, number))
+
+
+@router.get("patterns/{id}/votes", response={200: VotePage, **ERRORS})
+def list_votes(request: Call, id: str, asked: Query[Paging]) -> wire.Json:
+    """The votes and approvals on the current text, newest first."""
+    pattern = patterns.get_pattern(request.auth, id)
+    counted, votes = evidence.tally_of(pattern).counted, evidence.votes_on(pattern).select_related("user")
+    return page_of(votes, lambda vote: wire.vote(request.auth, vote) | {"counted": vote.pk in counted}, asked)
+
+
+@router.delete("patterns/{id}/votes/mine", response=CHANGED)
+def take_back_vote(request: Call, id: str) -> wire.Json:
+    return wire.changed(voting.take_back_vote(request.auth, id), "Vote taken back")
+
+
+def _edited(outcome: Changed) -> wire.Json:
+    return wire.changed(outcome, "Pattern updated" if outcome.revised else "Pattern left as it is")
