@@ -25,6 +25,7 @@ SETTINGS = {
     "MCP_MEMORY_USE_ONNX": "1",
     "MCP_MEMORY_ONNX_ALLOW_DOWNLOAD": "0",
     "MCP_MDNS_ENABLED": "false",
+    "ORT_DISABLE_TELEMETRY": "1",
     "MCP_QUALITY_SYSTEM_ENABLED": "false",
     "MCP_SEMANTIC_DEDUP_ENABLED": "false",
     # Without this, a model that fails to load is replaced by hashing, and the run would time that.

@@ -60,6 +60,7 @@ def measure(scratch: Path, database_url: str, *, with_peer: bool) -> Results:
 def on_postgres(stack: ExitStack, folder: Path, server_url: str) -> Client:
     home = stores.Home(folder, {"TEAMLORE_DATABASE_URL": stack.enter_context(scratch_database(server_url))})
     home.fill(corpus.SMALL)
+    home.catch_up()
     return stack.enter_context(over_http(*stack.enter_context(home.serving())))
 
 

@@ -51,6 +51,8 @@ class Home:
         own = {
             "TEAMLORE_HOME": str(self.folder / "teamlore"),
             "TEAMLORE_RATE_LIMIT": "0",
+            # No timed call uses this model, and it would take hours over these stores.
+            "TEAMLORE_CONFLICT_MODEL": "none",
             "HF_HOME": HF_HOME,
             "HF_HUB_CACHE": HF_HUB_CACHE,
         }
@@ -70,11 +72,15 @@ class Home:
         print(f"Importing and embedding {count:,} patterns", file=sys.stderr)
         report = self.run("import", "jsonl", given=corpus.as_jsonl(corpus.patterns(count)))
         print(report, end="", file=sys.stderr)
-        self.run("jobs", "run")
 
-    def catch_up(self) -> None:
-        """Migrate and embed what is missing, now, so that no server does so while it is timed."""
-        self.run("jobs", "run", "embed")
+    def catch_up(self, *, scan: bool = True) -> None:
+        """Migrate and run the jobs now, so that no server does so while it is timed."""
+        if scan:
+            self.run("jobs", "run")
+            return
+        for line in self.run("jobs", "list").splitlines()[1:]:
+            if "conflict" not in (job := line.split()[0]):
+                self.run("jobs", "run", job)
 
     @contextmanager
     def serving(self) -> Iterator[tuple[str, str]]:
@@ -96,8 +102,9 @@ def kept(count: int) -> Home:
         if not (stamp.exists() and set(stamp.read_text().splitlines()) <= set(migrations)):
             shutil.rmtree(home.folder, ignore_errors=True)
             home.fill(count)
-        home.catch_up()
         stamp.write_text("\n".join(migrations))
+        # Only a portal scans for conflicts by itself, and none runs on the large store, where a scan is slow.
+        home.catch_up(scan=count == corpus.SMALL)
     return home
 
 
