@@ -34,7 +34,7 @@ def signed_in(client):
 
 def test_a_link_signs_in_once_and_then_says_what_to_do(client, teammate):
     link = create_sign_in_link(teammate.user)
-    assert client.get(link, follow=True).redirect_chain[-1][0] == "/patterns/"
+    assert client.get(link, follow=True).redirect_chain[-1][0] == "/"
     second = Client()
     response = second.get(link)
     assert response.status_code == 410

@@ -1,0 +1,20 @@
+"""The audit log, narrowed."""
+
+from django.db.models import QuerySet
+
+from accounts.actors import Actor
+from accounts.models import Event
+from accounts.queries import events
+from accounts.validation import check_length
+
+
+def audit_log(actor: Actor, *, person: str = "", action: str = "", pattern: str = "") -> QuerySet[Event]:
+    """`person` is an email. `pattern` is an id or its start, and finds a purged pattern's events too."""
+    found = events(actor)
+    if person := check_length("person", person, 254).strip().lower():
+        found = found.filter(user__email=person)
+    if action := check_length("action", action, 40).strip():
+        found = found.filter(action=action)
+    if pattern := check_length("pattern", pattern, 254).strip().lower():
+        found = found.filter(subject__startswith=pattern)
+    return found
