@@ -10,11 +10,7 @@ from accounts.validation import check_length
 
 def audit_log(actor: Actor, *, person: str = "", action: str = "", pattern: str = "") -> QuerySet[Event]:
     """`person` is an email. `pattern` is an id or its start, and finds a purged pattern's events too."""
-    found = events(actor)
-    if person := check_length("person", person, 254).strip().lower():
-        found = found.filter(user__email=person)
-    if action := check_length("action", action, 40).strip():
-        found = found.filter(action=action)
+    found = events(actor, person=person, action=action)
     if pattern := check_length("pattern", pattern, 254).strip().lower():
         found = found.filter(subject__startswith=pattern)
     return found

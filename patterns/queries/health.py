@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.core.cache import cache
@@ -144,7 +144,9 @@ def _activity(actor: Actor, now: datetime) -> list[Week]:
         for at, start in enumerate(starts)
     }
     events = actor.team.events.filter(created_at__gte=starts[0], action__in=[*ACTIONS, "pattern.imported"])
-    rows = {row["action"]: row for row in events.order_by().values("action").annotate(**weeks)}
+    rows: dict[str, Any] = {
+        row["action"]: row for row in events.order_by().values("action").annotate(**weeks)
+    }
 
     def count(action: str, week: str) -> int:
         return rows[action][week] if action in rows else 0

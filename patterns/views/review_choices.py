@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 from django import forms
 from django.http import QueryDict
-from django.utils.http import urlencode
 
 from accounts.actors import Actor
 from accounts.errors import Invalid
@@ -17,7 +17,7 @@ from patterns.services.settling import settle_conflict
 
 ACCEPT, REJECT = "a", "r"
 BUTTONS = {
-    "dispute": [("approve", "Approve the text", ACCEPT), ("retire", "Retire", REJECT)],
+    "dispute": [("approve", "Keep the current text", ACCEPT), ("retire", "Retire", REJECT)],
     "deletion": [("accept_deletion", "Accept the deletion", ACCEPT), ("restore", "Restore", REJECT)],
     "pending": [("approve", "Approve", ACCEPT), ("reject", "Reject", REJECT)],
     "fading": [("approve", "Still holds", ACCEPT), ("pin", "Pin", ""), ("retire", "Retire", REJECT)],

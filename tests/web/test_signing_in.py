@@ -6,14 +6,16 @@ from django.core import mail
 from django.test import Client
 from django.utils import timezone
 
+from accounts.discovery import modules_in
 from accounts.models import SignInLink
 from accounts.services.links import create_sign_in_link
 from accounts.views import signing_in, urls
-from patterns.views import urls as pattern_urls
+from patterns import views
 from tests.cast import store
 from tests.web.support import browser_of, words_of
 
 PASSWORD = "plain tall window"
+PAGES = [url for module in modules_in(views) for url in getattr(module, "urlpatterns", [])]
 NEW = {"password1": "quiet green ladder", "password2": "quiet green ladder"}
 
 
@@ -56,10 +58,10 @@ def test_an_expired_link_signs_nobody_in(client, teammate):
     assert client.get(link).status_code == 410
 
 
-@pytest.mark.parametrize("route", [str(url.pattern) for url in pattern_urls.urlpatterns + urls.urlpatterns])
+@pytest.mark.parametrize("route", [str(url.pattern) for url in PAGES + urls.urlpatterns])
 def test_no_page_shows_anything_without_a_login(client, author, route):
     pattern = store(author, "Deploy on Tuesdays")
-    path = "/" + re.sub("<.*?>", str(pattern.uid), route)
+    path = "/" + re.sub("<.*?>", str(pattern.uid), re.sub("<int:.*?>", "1", route))
     response = client.get(path, follow=True)
     if response.status_code == 405:
         response = client.post(path, {"revision": 1}, follow=True)
