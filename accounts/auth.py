@@ -12,8 +12,9 @@ from django.utils import timezone
 
 from accounts.actors import Actor
 from accounts.errors import Forbidden, Invalid, RateLimited, Unauthenticated
-from accounts.models import ApiToken, Membership, Role
+from accounts.models import ApiToken, Membership, Role, Team, User
 from accounts.models.credentials import digest_of
+from accounts.rows import select
 
 SESSION = re.compile(r"[\w.:@+/=-]{1,128}", re.ASCII)
 LAST_USE_PRECISION = timedelta(minutes=10)
@@ -21,24 +22,24 @@ LAST_USE_PRECISION = timedelta(minutes=10)
 
 def actor_for_token(secret: str, session: str = "") -> Actor:
     """Return the agent behind a bearer token, and count the call against the token's rate limit."""
-    token = ApiToken.objects.filter(digest=digest_of(secret)).first()
+    token = next(iter(select(ApiToken, "digest = %s", [digest_of(secret)])), None)
     if token is None:
         raise Unauthenticated("This token is not known. Create one with `teamlore token create`.")
-    memberships = Membership.objects.select_related("user", "team").filter(user__is_active=True)
-    membership = memberships.filter(team=token.team_id, user=token.user_id).first()
-    if token.revoked_at or membership is None:
+    membership = _membership("team_id = %s AND user_id = %s", token.team_id, token.user_id)
+    if token.revoked_at or membership is None or not membership.user.is_active:
         raise Unauthenticated("This token was revoked.")
     _count_call(token)
     _note_use(token)
     if session and not SESSION.fullmatch(session):
         raise Invalid("Teamlore-Session must be up to 128 letters, digits or the signs _ . : @ + / = -")
-    return Actor.agent(membership, session or f"token-{token.pk}-{timezone.now():%Y-%m-%d}", token)
+    return Actor.agent(membership, session or f"{token.session_prefix}{timezone.now():%Y-%m-%d}", token)
 
 
 def first_owner() -> Membership:
     """The person whose installation this is: the first team's longest-standing owner."""
-    owners = Membership.objects.select_related("user", "team").filter(role=Role.OWNER)
-    return owners.order_by("team", "pk")[0]
+    owner = _membership("role = %s ORDER BY team_id, id LIMIT 1", Role.OWNER.value)
+    assert owner, "every installation starts with an owner, and the last one cannot leave"
+    return owner
 
 
 def local_actor(session: str) -> Actor:
@@ -49,6 +50,14 @@ def local_actor(session: str) -> Actor:
             "Set TEAMLORE_URL and TEAMLORE_TOKEN to go through the portal."
         )
     return Actor.agent(first_owner(), session)
+
+
+def _membership(condition: str, *params: object) -> Membership | None:
+    for membership in select(Membership, condition, list(params)):
+        [membership.user] = select(User, "id = %s", [membership.user_id])
+        [membership.team] = select(Team, "id = %s", [membership.team_id])
+        return membership
+    return None
 
 
 def _count_call(token: ApiToken) -> None:

@@ -106,6 +106,7 @@ def pointer(other: Pattern) -> Json:
     content = clip(other.revision.content, ASIDE)
     return {
         "id": str(other.uid),
+        "scope_id": other.project.name if other.project else "global",
         "content": content,
         "confidence": other.score().value,
         "status": other.state,
@@ -143,7 +144,7 @@ def answer(result: Found, warnings: Warnings) -> Json:
 
 
 def opposed(hit: Pattern, warnings: Warnings) -> Json:
-    evidence = ("scope_id", "confirmations", "corrections", "last_confirmed_at", "contributor")
+    evidence = ("confirmations", "corrections", "last_confirmed_at", "contributor")
     sides = [
         pointer(other)
         | {key: value for key, value in pattern(other, brief=True).items() if key in evidence}

@@ -148,3 +148,10 @@ def test_a_search_that_returns_one_side_of_a_contradiction_shows_the_other(team,
     assert (other["content"], other["confirmations"], other["reason"]) == (
         "Keep every commit", 0, "They disagree on history.",
     )  # fmt: skip
+
+
+def test_a_merged_pattern_is_retracted_when_its_survivor_is_rewritten(moderator, search, uid):
+    survivor = str(store(moderator, "Keep twenty connections").uid)
+    retire_pattern(moderator, uid, replaced_by=survivor, merged=True)
+    edit_pattern(moderator, survivor, {"content": "Keep forty connections"})
+    assert notices(search("kittens")) == [("retired", "Pool size is 20", "Keep forty connections")]

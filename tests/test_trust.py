@@ -2,7 +2,7 @@ import pytest
 
 from accounts.errors import Forbidden, Invalid, NotFound, Outdated
 from patterns import wire
-from patterns.queries.patterns import get_pattern, proposals
+from patterns.queries.patterns import get_pattern, proposals, revisions
 from patterns.search.searching import search_patterns
 from patterns.services.forgetting import forget_pattern, restore_pattern
 from patterns.services.moderating import approve_pattern, reject_pattern, release_capture, retire_pattern
@@ -164,3 +164,10 @@ def test_only_a_moderator_forgets_what_was_retired(author, moderator, uid):
 def test_an_attack_cannot_name_a_project(author):
     with pytest.raises(Invalid, match="cannot name a project"):
         store(author, "Harmless", project=ATTACK)
+
+
+def test_text_that_never_went_live_stays_out_of_the_public_history(author, teammate, moderator):
+    uid = str(store(author, ATTACK).uid)
+    edit_pattern(moderator, uid, {"content": "Back up staging first"})
+    pattern = approve_pattern(moderator, uid)
+    assert [revisions(each, pattern).count() for each in (teammate, author, moderator)] == [1, 2, 2]

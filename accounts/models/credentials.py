@@ -34,6 +34,11 @@ class ApiToken(models.Model):
         return f"{self.name} ({self.hint}…)"
 
     @property
+    def session_prefix(self) -> str:
+        """With the day, it stands in for the agent session of a client that names none."""
+        return f"token-{self.pk}-"
+
+    @property
     def ceiling(self) -> Role:
         return Role.OWNER if self.can_manage else Role.MODERATOR if self.can_moderate else Role.MEMBER
 

@@ -45,6 +45,9 @@ class Pattern(models.Model):
     status_changed_at = models.DateTimeField(default=timezone.now)
     status_changed_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     former_status = models.CharField(max_length=10, choices=Status, blank=True)
+    public_from = models.PositiveIntegerField(
+        default=1, help_text="Revisions before this one were held back."
+    )
     deletion_unseen = models.BooleanField(
         default=False, help_text="Vouched for and forgotten by its creator; no moderator has seen that yet."
     )

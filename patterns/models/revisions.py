@@ -45,6 +45,7 @@ class Revision(Wording):
     basis = models.PositiveIntegerField(
         help_text="Revisions that differ in wording only share their votes, under the first one's number."
     )
+    proposal = models.ForeignKey("Proposal", models.SET_NULL, null=True, blank=True, related_name="+")
     by_moderator = models.BooleanField(default=False)
     imported_confirmations = models.PositiveIntegerField(default=0)
     imported_corrections = models.PositiveIntegerField(default=0)

@@ -8,7 +8,9 @@ from django.db.models import Q, QuerySet, prefetch_related_objects
 
 from accounts.actors import Actor
 from accounts.errors import Invalid, NotFound
-from patterns.models import Pattern, Proposal, Revision, Status
+from accounts.models import User
+from accounts.rows import by_id
+from patterns.models import Pattern, Project, Proposal, Revision, Status
 from patterns.redaction import redact
 
 SHORTEST_ID = 8
@@ -49,14 +51,20 @@ def with_text(patterns: QuerySet[Pattern]) -> QuerySet[Pattern]:
 
 def in_given_order(actor: Actor, ids: Sequence[int], *, details: bool = False) -> list[Pattern]:
     """Load patterns by row ids that came from one of the actor's own querysets."""
-    # A team filter here would tempt SQLite to walk the team's index instead of these few rows.
-    rows = Pattern.objects.select_related("current__user", "project", "creator")
-    found = (rows if details else rows.defer("current__details")).in_bulk(ids)
-    # Few patterns have either, and the joins would cost every search.
+    found = by_id(Pattern, ids)
+    texts = by_id(
+        Revision, [each.current_id for each in found.values()], without="" if details else "details"
+    )
+    authors = [each.creator_id for each in found.values()] + [each.user_id for each in texts.values()]
+    people, places = by_id(User, authors), by_id(Project, [each.project_id for each in found.values()])
+    # A purge may have come between the two reads.
+    found = {pk: each for pk, each in found.items() if each.current_id in texts}
+    for pattern in found.values():
+        pattern.team, pattern.current = actor.team, texts[pattern.current_id]
+        pattern.creator, pattern.project = people.get(pattern.creator_id), places.get(pattern.project_id)
+        pattern.revision.user = people.get(pattern.revision.user_id)
     prefetch_related_objects([each for each in found.values() if each.dispute_id], "dispute__user")
     prefetch_related_objects([each for each in found.values() if each.replaced_by_id], "replaced_by")
-    for pattern in found.values():
-        pattern.team = actor.team
     return [found[each] for each in ids if each in found]
 
 
@@ -81,7 +89,8 @@ def get_pattern(actor: Actor, pattern_id: str, among: QuerySet[Pattern] | None =
 def revisions(actor: Actor, pattern: Pattern) -> QuerySet[Revision]:
     """The history of a pattern that the actor got through `get_pattern`, newest first."""
     history = pattern.revisions.select_related("user", "project")
-    return history if actor.can_moderate else history.filter(withdrawal=None)
+    was_public = Q(number__gte=pattern.public_from) | Q(pk=pattern.current_id) | Q(user=actor.user)
+    return history if actor.can_moderate else history.filter(was_public, withdrawal=None)
 
 
 def get_revision(actor: Actor, pattern: Pattern, number: int) -> Revision:

@@ -13,6 +13,7 @@ REWRITTEN = (
 )
 RETIRED_AS_WRONG = Q(pattern__status=Status.RETIRED) & (
     Q(pattern__merged=False)
+    | Q(pattern__replaced_by__current__clock_started_at__gt=F("pattern__status_changed_at"))
     | Q(pattern__replaced_by__status=Status.RETIRED, pattern__replaced_by__merged=False)
 )
 

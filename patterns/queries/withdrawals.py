@@ -1,5 +1,7 @@
 """What one person, token or agent session did, and what withdrawing it would change."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +37,7 @@ class Preview:
 EFFECTS = {
     "withdrawn": "The source wrote all of it, so it leaves search.",
     "reverted": "Its text goes back to an earlier revision.",
+    "unmerged": "It was merged into a pattern that is withdrawn, so it comes back.",
     "restored": "The source forgot it, so it comes back.",
     "kept": "Someone else has edited it since, so its text stays. Check it.",
     "rescored": "It loses the source's votes, proposals or flags.",
@@ -67,7 +70,24 @@ def by_source(withdrawal: Withdrawal) -> Q:
 def standing_rows(withdrawal: Withdrawal, model: Any) -> QuerySet[Any]:
     """The covered rows of one of WRITINGS that nothing has withdrawn yet."""
     team = {f"{WRITINGS[model]}__team": withdrawal.team}
-    return model.objects.filter(by_source(withdrawal), withdrawal=None, **team).order_by()
+    covered = by_source(withdrawal)
+    if model is Revision:
+        # An accepted proposal was written when it was proposed.
+        covered |= Q(proposal__in=Proposal.objects.filter(by_source(withdrawal)))
+    return model.objects.filter(covered, withdrawal=None, **team).order_by()
+
+
+def latest_standing(history: Iterable[tuple[int, str, bool]]) -> int | None:
+    """Of (id, digest, withdrawn), oldest first: the last revision that rests on nothing withdrawn.
+
+    A revision that only retags or merges carries its content from an earlier one, and falls with it.
+    """
+    introduced_by_withdrawn: dict[str, bool] = {}
+    standing = None
+    for pk, digest, withdrawn in history:
+        if not introduced_by_withdrawn.setdefault(digest, withdrawn) and not withdrawn:
+            standing = pk
+    return standing
 
 
 def forgotten_by(withdrawal: Withdrawal) -> set[int]:
@@ -89,13 +109,20 @@ def touched_by(withdrawal: Withdrawal) -> set[int]:
 def preview(actor: Actor, withdrawal: Withdrawal) -> Preview:
     """What an unsaved withdrawal would do."""
     revisions = standing_rows(withdrawal, Revision)
-    others = Revision.objects.filter(pattern__in=revisions.values("pattern"), withdrawal=None)
-    surviving = set(others.exclude(pk__in=revisions.values("pk")).values_list("pattern", flat=True))
+    falling, histories = set(revisions.values_list("pk", flat=True)), defaultdict(list)
+    history = Revision.objects.filter(pattern__in=revisions.values("pattern")).order_by("number")
+    for pk, pattern, current, digest, gone in history.values_list(
+        "pk", "pattern", "pattern__current", "digest", "withdrawal"
+    ):
+        histories[pattern, current].append((pk, digest, bool(gone) or pk in falling))
     effects = dict.fromkeys(touched_by(withdrawal), "rescored")
-    effects |= dict.fromkeys(revisions.values_list("pattern", flat=True), "kept")
-    effects |= dict.fromkeys(forgotten_by(withdrawal), "restored")
-    for pk in revisions.filter(current_of__isnull=False).values_list("pattern", flat=True):
-        effects[pk] = "reverted" if pk in surviving else "withdrawn"
+    for (pattern, current), each in histories.items():
+        effects[pattern] = {None: "withdrawn", current: "kept"}.get(latest_standing(each), "reverted")
+    effects |= {pk: "restored" for pk in forgotten_by(withdrawal) if effects[pk] in ("kept", "rescored")}
+    merged = withdrawal.team.patterns.filter(status=Status.RETIRED, merged=True).values_list(
+        "pk", "replaced_by"
+    )
+    effects = {pk: "unmerged" for pk, into in merged if effects.get(into) == "withdrawn"} | effects
     shown = sorted(effects, key=lambda pk: (list(EFFECTS).index(effects[pk]), -pk))[:SHOWN]
     written, votes, proposals, flags = (standing_rows(withdrawal, model).count() for model in WRITINGS)
     listed = [(pattern, effects[pattern.pk]) for pattern in in_given_order(actor, shown)]

@@ -13,7 +13,7 @@ from patterns.search.terms import Query
 K1 = 1.2
 B = 0.75
 MOST_TERMS = 64
-POSTINGS_BUDGET = 2_000
+POSTINGS_BUDGET = 1_500
 # In a store this large, a few minutes of writes hardly move a word's weight, and counting costs more.
 REUSE_FROM = 2_000
 REUSE_SECONDS = 300

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from django.db import connection
 
-from patterns.search.sql import Allowed, rows
+from patterns.search.sql import OVERSHOOT, Allowed, rows
 from patterns.search.terms import Query
 
 # Enough of a long phrase's tokens to narrow it down; the phrase itself is then compared in full.
@@ -22,13 +22,18 @@ class Fts5:
         return dict(rows(f"SELECT term, doc FROM patterns_vocabulary WHERE term IN ({marks})", terms))
 
     def best(self, allowed: Allowed, weights: Mapping[str, float], count: int) -> list[int]:
-        sql = f"""
-            SELECT rowid FROM patterns_fts WHERE patterns_fts MATCH %s AND {allowed.sql("patterns_fts.rowid")}
-            ORDER BY bm25(patterns_fts), rowid LIMIT %s"""
-        return [
-            row[0]
-            for row in rows(sql, [" OR ".join(f'"{term}"' for term in weights), *allowed.params, count])
-        ]
+        match = " OR ".join(f'"{term}"' for term in weights)
+
+        def ranked(condition: str, *params: object) -> list[int]:
+            sql = f"""
+                SELECT rowid FROM patterns_fts WHERE patterns_fts MATCH %s AND {condition}
+                ORDER BY bm25(patterns_fts), rowid LIMIT %s"""
+            return [row[0] for row in rows(sql, [match, *params])]
+
+        best = ranked("true", count * OVERSHOOT)
+        if len(found := allowed.among(best)) >= count or len(best) < count * OVERSHOOT:
+            return found[:count]
+        return ranked(allowed.sql("patterns_fts.rowid"), *allowed.params, count)
 
     def containing(self, allowed: Allowed, query: Query, count: int) -> list[int]:
         sql = f"""

@@ -1,10 +1,13 @@
 """Finds the patterns that match a query, and how well: by its words and by its meaning."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from django.db.models import QuerySet
 
 from accounts.models import Team
+from accounts.rows import in_ids
 from patterns.confidence import Score, days_between
 from patterns.models import Pattern
 from patterns.search import vectors
@@ -13,8 +16,14 @@ from patterns.search.keywords import text_index
 from patterns.search.meaning import encoder
 from patterns.search.ranking import Match
 from patterns.search.relevance import Candidate, relevant
-from patterns.search.sql import Allowed, in_ids, rows
+from patterns.search.sql import Allowed, rows
 from patterns.search.terms import parse
+
+if TYPE_CHECKING:
+    from patterns.search.encoder import Vector
+
+# The model and the text index both work without Python's lock, so one runs while the other does.
+_encoders = ThreadPoolExecutor(thread_name_prefix="query")
 
 
 class Matcher:
@@ -23,10 +32,14 @@ class Matcher:
     def __init__(self, team: Team, query: str, now: datetime) -> None:
         self.team, self.now = team, now
         self.query = parse(query)
+        self.model = encoder() if self.query.has_meaning else None
+        self._encoding = _encoders.submit(self.model.encode, query) if self.model else None
         self.scorer = Scorer(self.query)
-        self.model = encoder()
-        self.vector = self.model.encode(query) if self.model and self.query.has_meaning else None
         self.candidates: dict[int, Candidate] = {}
+
+    @property
+    def vector(self) -> "Vector | None":
+        return self._encoding.result() if self._encoding else None
 
     def look(self, patterns: QuerySet[Pattern], count: int) -> list[int]:
         """Take `count` candidates from each source; return the last of each source that has more."""

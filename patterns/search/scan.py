@@ -8,11 +8,9 @@ import numkong
 import numpy as np
 
 from patterns.search.encoder import Vector
-from patterns.search.sql import Allowed, rows
+from patterns.search.sql import OVERSHOOT, Allowed, rows
 
 LOAD_ROWS = 5_000
-# Enough that most filters leave `count` of them, so that the list of all that pass is seldom needed.
-OVERSHOOT = 4
 
 
 class Scan:
@@ -32,8 +30,7 @@ class Scan:
             return []
         scores = np.asarray(numkong.dot(vectors, query), np.float32) * scales
         best = owners[_top(scores, count * OVERSHOOT)].tolist()
-        passed = allowed.among(best)
-        found = [owner for owner in best if owner in passed]
+        found = allowed.among(best)
         if len(found) >= count or len(best) == len(owners):
             return found[:count]
         passing = np.flatnonzero(

@@ -45,7 +45,7 @@ def restore_pattern(actor: Actor, pattern_id: str) -> Pattern:
         if pattern.status == Status.FORGOTTEN:
             pattern.deletion_unseen = False
             set_status(actor, pattern, pattern.former_status, pattern.status_reason)
-            if pattern.revision.withdrawal_id:
+            if pattern.revisions.filter(withdrawal__isnull=False).exists():
                 settle(actor, pattern)
         elif pattern.status == Status.SET_ASIDE:
             set_status(actor, pattern, Status.PENDING, pattern.status_reason)

@@ -11,7 +11,7 @@ from accounts.services.writing import record, writing
 from patterns import limits
 from patterns.models import Pattern, Status, Vote
 from patterns.models.patterns import CAPTURED
-from patterns.queries.patterns import get_pattern
+from patterns.queries.patterns import HELD, get_pattern
 from patterns.services.retracting import advice_changed
 from patterns.services.revising import changeable
 from patterns.services.scoring import rescore
@@ -102,6 +102,8 @@ def unpin_pattern(actor: Actor, pattern_id: str) -> Pattern:
 
 def set_status(actor: Actor, pattern: Pattern, status: str, reason: str = "") -> None:
     """The caller holds the write lock, and records the event."""
+    if status == Status.LIVE and pattern.status in HELD:
+        pattern.public_from = pattern.revision.number
     pattern.former_status = pattern.status if status in (Status.FORGOTTEN, Status.WITHDRAWN) else ""
     pattern.status, pattern.status_reason = status, reason
     pattern.status_changed_at, pattern.status_changed_by = timezone.now(), actor.user

@@ -48,7 +48,14 @@ def tell_session(actor: Actor) -> list[Retraction]:
         return []
     settled = timezone.now() - changed_at > SETTLING
     flush_session(actor)
-    untold = outdated_servings(actor).filter(session=actor.session, session_told=False)
+    # A client that names no session is known only by its token, from one day to the next too.
+    unnamed = actor.token and actor.session.startswith(actor.token.session_prefix)
+    same = (
+        {"session__startswith": actor.token.session_prefix}
+        if actor.token and unnamed
+        else {"session": actor.session}
+    )
+    untold = outdated_servings(actor).filter(session_told=False, **same)
     retractions, everything = _tell(actor, untold, "session_told")
     if settled and everything:
         if len(_up_to_date) >= MOST_SESSIONS:

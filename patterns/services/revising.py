@@ -74,7 +74,12 @@ def decide_proposal(actor: Actor, proposal_id: int, *, accept: bool, revision: i
         pattern = get_pattern(actor, str(proposal.pattern.uid))
         if accept:
             pattern = changeable(actor, str(pattern.uid), revision)
-            author = {"user": proposal.user, "token": proposal.token, "session": proposal.session}
+            author: dict[str, Any] = {
+                "user": proposal.user,
+                "token": proposal.token,
+                "session": proposal.session,
+            }
+            author["proposal"] = proposal
             text, project = proposed_wording(proposal, pattern)
             add_revision(pattern, text, project, author, by_moderator=True)
         proposal.status = Proposal.Status.ACCEPTED if accept else Proposal.Status.REJECTED

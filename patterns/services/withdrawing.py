@@ -13,8 +13,9 @@ from accounts.models import Role, User
 from accounts.services.writing import record, writing
 from accounts.validation import check_length
 from patterns import limits
-from patterns.models import Pattern, Status, Withdrawal, Withdrawn
+from patterns.models import Pattern, Status, Vote, Withdrawal, Withdrawn
 from patterns.queries import withdrawals as queries
+from patterns.queries.evidence import votes_on
 from patterns.queries.patterns import in_given_order
 from patterns.screening import suspicion
 from patterns.services.moderating import set_status
@@ -55,15 +56,16 @@ def withdraw(actor: Actor, source: Source, *, reason: str = "") -> Withdrawal:
     for batch in batched(touched, BATCH):
         with writing(actor, Role.MODERATOR, "withdraw"):
             _mark(withdrawal, batch)
-            for pattern in in_given_order(actor, batch):
+            # One at a time, since settling a pattern can bring back another that was merged into it.
+            for pattern in (each for pk in batch for each in in_given_order(actor, [pk])):
                 returns = pattern.pk in forgotten and pattern.status == Status.FORGOTTEN
-                withdrawal.touched.create(
-                    pattern=pattern, brought_back=returns, pinned_until=pattern.review_on
-                )
+                pin = pattern.review_on
                 if returns:
                     pattern.deletion_unseen = False
                     set_status(actor, pattern, pattern.former_status, pattern.status_reason)
                 settle(actor, pattern)
+                lost_pin = None if pattern.pinned else pin
+                withdrawal.touched.create(pattern=pattern, brought_back=returns, pinned_until=lost_pin)
                 record(actor, "pattern.withdrawal_applied", pattern.uid, withdrawal=withdrawal.pk)
     return withdrawal
 
@@ -85,21 +87,35 @@ def undo_withdrawal(actor: Actor, withdrawal_id: int) -> Withdrawal:
 
 def settle(actor: Actor, pattern: Pattern) -> None:
     """Give a pattern its latest text that stands, or take it away if none does. The caller holds the lock."""
-    standing = pattern.revisions.filter(withdrawal=None).order_by("-number").first()
+    history = pattern.revisions.order_by("number").values_list("pk", "digest", "withdrawal")
+    standing = queries.latest_standing((pk, digest, bool(gone)) for pk, digest, gone in history)
     if standing is None and pattern.status not in (Status.WITHDRAWN, Status.FORGOTTEN):
         set_status(actor, pattern, Status.WITHDRAWN, pattern.status_reason)
+        _unmerge(actor, pattern)
     if standing and pattern.status == Status.WITHDRAWN:
         set_status(actor, pattern, pattern.former_status, pattern.status_reason)
-    if standing and standing.pk != pattern.current_id:
-        make_current(pattern, standing)
-        # The earlier text may be one that was held back, and never went live.
-        hold = "" if pattern.vouched else suspicion("\n".join(standing.text.prose))
-        if hold and pattern.status == Status.LIVE:
-            set_status(actor, pattern, Status.PENDING, hold)
+    if standing and standing != pattern.current_id:
+        make_current(pattern, pattern.revisions.get(pk=standing))
     else:
         pattern.relied_on = False
         rescore(pattern)
+    _hold_unless_approved(actor, pattern)
     advice_changed(actor.team)
+
+
+def _hold_unless_approved(actor: Actor, pattern: Pattern) -> None:
+    """Text that reads like an attack is live only for as long as a moderator's word for it stands."""
+    if hold := suspicion("\n".join(pattern.revision.text.prose)):
+        approved = pattern.revision.by_moderator or votes_on(pattern).filter(kind=Vote.Kind.APPROVE).exists()
+        if pattern.status == (Status.PENDING if approved else Status.LIVE):
+            set_status(actor, pattern, *((Status.LIVE, "") if approved else (Status.PENDING, hold)))
+
+
+def _unmerge(actor: Actor, survivor: Pattern) -> None:
+    for duplicate in actor.team.patterns.filter(replaced_by=survivor, status=Status.RETIRED, merged=True):
+        duplicate.replaced_by, duplicate.merged = None, False
+        set_status(actor, duplicate, Status.LIVE)
+        record(actor, "pattern.restored", duplicate.uid, status=duplicate.status)
 
 
 def _mark(withdrawal: Withdrawal, patterns: Sequence[int]) -> set[int]:

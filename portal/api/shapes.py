@@ -11,13 +11,13 @@ Confidence = Annotated[float, Field(ge=0, le=1)]
 
 class Pointer(TypedDict):
     id: Id
+    scope_id: str
     content: str
     confidence: Confidence
     status: str
 
 
 class Opponent(Pointer):
-    scope_id: str
     confirmations: int
     corrections: int
     last_confirmed_at: Timestamp
