@@ -9,5 +9,6 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("api/v1/", api.urls),
     path("admin/", site.urls),
     path("", include("accounts.views.urls")),
+    path("", include("accounts.oauth.urls")),
     *(url for module in modules_in(views) for url in getattr(module, "urlpatterns", [])),
 ]

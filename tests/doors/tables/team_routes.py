@@ -15,6 +15,7 @@ DOORS = [
     Route("POST /api/v1/projects/merge", "moderator", {"project": "billing", "into": "{project}"}),
     Route("GET /api/v1/events", "moderator"),
     Route("GET /api/v1/team"),
+    Route("GET /api/v1/health"),
     Route("PATCH /api/v1/team", "owner", {"half_life_days": 30}),
     Route("GET /api/v1/members"),
     Route("PATCH /api/v1/members/{member}", "owner", {"role": "viewer"}),

@@ -8,6 +8,9 @@ from django.utils.csp import CSP
 from patterns import limits
 from portal import admin_theme, environment
 from portal.home import home_folder, stored_secret_key
+from portal.settings import oauth, signin
+from portal.settings.oauth import *  # noqa: F403
+from portal.settings.signin import *  # noqa: F403
 
 HOME = home_folder()
 SECRET_KEY = environment.text("SECRET_KEY") or stored_secret_key(HOME)
@@ -54,8 +57,8 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "ninja",
-    "allauth",
-    "allauth.account",
+    *signin.SIGN_IN_APPS,
+    *oauth.OAUTH_APPS,
 ]
 
 MIDDLEWARE = [
@@ -88,7 +91,7 @@ TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         # A wheel carries this folder inside the portal app, where APP_DIRS finds it.
-        "DIRS": [Path(__file__).resolve().parent.parent / "templates"],
+        "DIRS": [Path(__file__).resolve().parents[2] / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -105,21 +108,6 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 # WhiteNoise reads files synchronously, and Django would say so on the console at the first page view.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
-
-AUTH_USER_MODEL = "accounts.User"
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
-AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
-    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
-]
-LOGIN_URL = ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
-LOGIN_REDIRECT_URL = "home"
-ACCOUNT_ADAPTER = "accounts.adapters.AccountAdapter"
-ACCOUNT_LOGIN_METHODS = {"email"}
-ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
-ACCOUNT_USER_MODEL_USERNAME_FIELD = None
-ACCOUNT_EMAIL_VERIFICATION = "none"
-ACCOUNT_SESSION_REMEMBER = True
 
 UNFOLD = admin_theme.UNFOLD
 
