@@ -14,6 +14,8 @@ from unfold.sites import UnfoldAdminSite
 from accounts.discovery import modules_in
 from accounts.errors import Forbidden
 from patterns import admin
+from patterns.admin.choosing import moderators_of
+from patterns.admin.dashboard import overview
 
 # Unfold's Alpine.js evaluates attributes, and its theme is an inline style. Inline scripts stay forbidden.
 POLICY: dict[str, Any] = {
@@ -25,6 +27,8 @@ POLICY: dict[str, Any] = {
 
 
 class ModeratorSite(UnfoldAdminSite):
+    index_template = "admin/dashboard.html"
+
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
         return csp_override(POLICY)(super().admin_view(view, cacheable))
 
@@ -33,7 +37,11 @@ class ModeratorSite(UnfoldAdminSite):
         return [url for url in super().get_urls() if getattr(url, "name", "") != "view_on_site"]
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return redirect("admin:patterns_pattern_changelist")
+        teams = [overview(actor) for actor in moderators_of(request)]
+        return super().index(request, {"title": "Dashboard", "teams": teams})
+
+    def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> HttpResponse:
+        return redirect("admin:index")
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         if not request.user.is_authenticated:

@@ -6,7 +6,27 @@ STATIC = "/static/teamlore"
 SHADES = (50, 100, 200, 300, 400, 500, 600, 700, 800, 900, 950)
 GREYS = "#f7f8f9 #eff1f3 #dfe2e6 #c9ced5 #9aa3ae #626b77 #4b535e #363c45 #23282f #14171b #0e1013"
 TEALS = "#effaf8 #d5f2ed #aae4db #75d1c4 #4cc4b4 #17998a #0b7569 #095f56 #0a4c45 #0a3d38 #052421"
-PATTERNS = "/admin/patterns/pattern/"
+GROUPS = {
+    "Knowledge": [
+        ("Patterns", "layers", "patterns/pattern"),
+        ("Proposals", "edit_note", "patterns/proposal"),
+        ("Conflicts", "compare_arrows", "patterns/conflict"),
+        ("Unanswered searches", "search_off", "patterns/miss"),
+        ("Projects", "folder", "patterns/project"),
+    ],
+    "Record": [
+        ("Votes", "thumbs_up_down", "patterns/vote"),
+        ("Servings", "send", "patterns/serving"),
+        ("Withdrawals", "undo", "patterns/withdrawal"),
+        ("Events", "history", "accounts/event"),
+    ],
+    "Team": [
+        ("Teams", "tune", "accounts/team"),
+        ("Members", "group", "accounts/membership"),
+        ("Webhook", "webhook", "patterns/webhook"),
+        ("Jobs", "schedule", "patterns/jobrun"),
+    ],
+}
 
 UNFOLD = {
     "SITE_TITLE": "Teamlore",
@@ -14,7 +34,7 @@ UNFOLD = {
     "SITE_SUBHEADER": "Admin",
     "SITE_ICON": f"{STATIC}/logo.svg",
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": f"{STATIC}/logo.svg"}],
-    "STYLES": [f"{STATIC}/css/admin.css"],
+    "STYLES": [f"{STATIC}/css/{name}.css" for name in ("admin", "admin-review", "admin-workbench")],
     "COLORS": {
         "base": dict(zip(map(str, SHADES), GREYS.split(), strict=True)),
         "primary": dict(zip(map(str, SHADES), TEALS.split(), strict=True)),
@@ -23,7 +43,7 @@ UNFOLD = {
         "navigation": [
             {
                 "items": [
-                    {"title": "Patterns", "icon": "layers", "link": PATTERNS},
+                    {"title": "Dashboard", "icon": "dashboard", "link": "/admin/"},
                     {
                         "title": "Back to the portal",
                         "icon": "arrow_back",
@@ -31,7 +51,17 @@ UNFOLD = {
                         "active": False,
                     },
                 ]
-            }
+            },
+            *(
+                {
+                    "title": group,
+                    "items": [
+                        {"title": title, "icon": icon, "link": f"/admin/{path}/"}
+                        for title, icon, path in items
+                    ],
+                }
+                for group, items in GROUPS.items()
+            ),
         ]
     },
 }

@@ -6,7 +6,7 @@ from operator import attrgetter, or_
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.admin import RelatedOnlyFieldListFilter
+from django.contrib.admin import ShowFacets
 from django.contrib.admin.utils import get_fields_from_path, model_ngettext, unquote
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
@@ -18,14 +18,16 @@ from unfold.admin import ModelAdmin
 from accounts import queries
 from accounts.actors import Actor
 from accounts.errors import NotFound, Refusal
-from accounts.views.acting import actors_of
+from accounts.models import Team
+from patterns.admin.choosing import RELATION_FILTERS, moderators_of
+from patterns.admin.inlines import Inline
 
 MOST_REFUSALS_SHOWN = 5
 
 
-def moderators_of(request: HttpRequest) -> list[Actor]:
-    """The signed-in person in each team that they moderate."""
-    return [actor for actor in actors_of(request) if actor.can_moderate]
+class ServiceForm(ModelForm):
+    def _post_clean(self) -> None:
+        """The services check the values and change the row, which until then stays as it is stored."""
 
 
 class TeamAdmin(ModelAdmin):
@@ -33,11 +35,26 @@ class TeamAdmin(ModelAdmin):
 
     team_path = "team"
     """The lookup that leads from a row to its team."""
+    event_actions = ""
+    """A regular expression for the actions in a row's history, where other kinds of row share its subject."""
     save_through_service: Callable[..., Iterable[str]] | None = None
     """A method `(actor, row, form)` that returns notices. A refusal that it raises becomes a form error."""
 
     list_per_page = 50
     show_full_result_count = False
+    # Counts take one column of a query for each project and person.
+    show_facets = ShowFacets.NEVER
+    form = ServiceForm
+    change_form_after_template = "admin/inlines.html"
+
+    class Media:
+        css = {"screen": ["admin/css/vendor/select2/select2.css", "admin/css/autocomplete.css"]}
+        js = [
+            "admin/js/vendor/jquery/jquery.min.js",
+            "admin/js/vendor/select2/select2.full.min.js",
+            "admin/js/jquery.init.js",
+            "teamlore/js/admin-filters.js",
+        ]
 
     def rows_of(self, actor: Actor) -> QuerySet[Any]:
         """What one team's moderator sees."""
@@ -47,10 +64,15 @@ class TeamAdmin(ModelAdmin):
         """What the audit log calls this row."""
         return str(row.pk)
 
+    def inlines_of(self, actor: Actor, row: Any) -> list[Inline]:
+        return []
+
+    def team_of(self, row: Any) -> Team:
+        return attrgetter(self.team_path.replace("__", "."))(row)
+
     def actor_for(self, request: HttpRequest, row: Any) -> Actor:
         """The person with the role that they have in this row's team."""
-        team = attrgetter(self.team_path.replace("__", "."))(row)
-        return next(actor for actor in moderators_of(request) if actor.team == team)
+        return next(actor for actor in moderators_of(request) if actor.team == self.team_of(row))
 
     def row_or_404(self, request: HttpRequest, object_id: str) -> Any:
         if (row := self.get_object(request, unquote(object_id))) is None:
@@ -76,16 +98,23 @@ class TeamAdmin(ModelAdmin):
             messages.error(request, f"{len(more):,} more were refused.")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return reduce(or_, map(self.rows_of, moderators_of(request)), self.model.objects.none())
+        rows = reduce(or_, map(self.rows_of, moderators_of(request)), self.model.objects.none())
+        return rows.order_by(*self.ordering) if self.ordering else rows
 
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
-        # Django's own filter for a relation lists the related rows of every team.
-        return [
-            (each, RelatedOnlyFieldListFilter)
-            if isinstance(each, str) and get_fields_from_path(self.model, each)[-1].is_relation
-            else each
-            for each in self.list_filter
-        ]
+        def scoped(path: str) -> Any:
+            related: Any = get_fields_from_path(self.model, path)[-1].related_model
+            return (path, RELATION_FILTERS[related]) if related else path
+
+        return [scoped(each) if isinstance(each, str) else each for each in self.list_filter]
+
+    def get_list_display(self, request: HttpRequest) -> list[str]:
+        return [name for name in self.list_display if name != "team" or len(moderators_of(request)) > 1]
+
+    def render_change_form(self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any) -> Any:
+        if row := context["original"]:
+            context["inlines"] = self.inlines_of(self.actor_for(request, row), row)
+        return super().render_change_form(request, context, *args, **kwargs)
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return bool(moderators_of(request))
@@ -137,9 +166,14 @@ class TeamAdmin(ModelAdmin):
     def log_change(self, *args: Any, **kwargs: Any) -> None:
         """The services record events. Django's log would keep a row's text beyond its purge."""
 
+    def log_addition(self, *args: Any, **kwargs: Any) -> None:
+        """As with changes."""
+
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         row = self.row_or_404(request, object_id)
         events = queries.events(self.actor_for(request, row)).filter(subject=self.event_subject(row))
+        if self.event_actions:
+            events = events.filter(action__regex=self.event_actions)
         context = {
             **self.admin_site.each_context(request),
             "title": "History",

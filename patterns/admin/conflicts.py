@@ -50,7 +50,7 @@ class ConflictAdmin(TeamAdmin):
     actions = ["keep_newer", "keep_older", "merge_into_older", "both_hold", "no_conflict"]
 
     change_form_outer_before_template = "admin/conflicts/settle.html"
-    fields = readonly_fields = ["standing", "flagger", "flagged", "settled_by", "settled_at"]
+    fields = readonly_fields = ["ruling", "flagger", "flagged", "settled_by", "settled_at"]
 
     def rows_of(self, actor: Actor) -> QuerySet[Conflict]:
         return visible_conflicts(actor)
@@ -130,7 +130,11 @@ class ConflictAdmin(TeamAdmin):
 
     @display(description="State", label={"open": "warning", "settled": "success"})
     def standing(self, conflict: Conflict) -> tuple[str, str]:
-        return conflict.state, conflict.get_outcome_display() or state_name(conflict.state)
+        return conflict.state, self.ruling(conflict)
+
+    @display(description="State")
+    def ruling(self, conflict: Conflict) -> str:
+        return conflict.get_outcome_display() or state_name(conflict.state)
 
     @display(description="Flagged by")
     def flagger(self, conflict: Conflict) -> str:

@@ -16,16 +16,15 @@ from accounts.actors import Actor
 from accounts.errors import Invalid
 from patterns import limits
 from patterns.admin.base import TeamAdmin
+from patterns.admin.confirming import merge_ticked
 from patterns.models import Pattern
 from patterns.services import forgetting, moderating
+from patterns.services.merging import merge_patterns
 from patterns.services.reviewing import pin_as_read
 
 
 class DecidingAdmin(TeamAdmin):
     """Each of its `actions` can also be posted to a row's `decide/`, as `decision`."""
-
-    class Media:
-        css = {"all": ["teamlore/css/admin-review.css"]}
 
     def get_urls(self) -> list[URLPattern]:
         # Unfold's detail actions are links, and a link must not write.
@@ -44,7 +43,7 @@ class DecidingAdmin(TeamAdmin):
 
 
 class PatternDecisions(DecidingAdmin):
-    actions = ["approve", "reject", "pin", "unpin", "retire", "restore", "accept_deletion", "purge"]
+    actions = ["approve", "reject", "pin", "unpin", "retire", "restore", "merge", "accept_deletion", "purge"]
 
     @action(description="Approve")
     def approve(self, request: HttpRequest, patterns: Any) -> None:
@@ -76,6 +75,13 @@ class PatternDecisions(DecidingAdmin):
     @action(description="Restore")
     def restore(self, request: HttpRequest, patterns: Any) -> None:
         self.act_on(request, patterns, "Restored", _by_id(forgetting.restore_pattern))
+
+    @action(description="Merge…")
+    def merge(self, request: HttpRequest, patterns: Any) -> HttpResponse | None:
+        def merge(actor: Actor, duplicate: Pattern, survivor: Pattern) -> None:
+            merge_patterns(actor, str(duplicate.uid), str(survivor.uid))
+
+        return merge_ticked(self, request, patterns, "admin/merge_patterns.html", merge)
 
     @action(description="Accept the deletion")
     def accept_deletion(self, request: HttpRequest, patterns: Any) -> None:

@@ -1,9 +1,16 @@
 from typing import Any
 
 from django import forms
-from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget, UnfoldBooleanWidget
+from unfold.widgets import (
+    UnfoldAdminSelectWidget,
+    UnfoldAdminTextareaWidget,
+    UnfoldAdminTextInputWidget,
+    UnfoldBooleanWidget,
+)
 
-from patterns.text import TEXT_FIELDS
+from accounts.actors import Actor
+from patterns.admin.base import ServiceForm
+from patterns.text import TEXT_FIELDS, Text
 from patterns.views.fields import LineField, LinesField, RevisionField, TextField
 
 
@@ -14,23 +21,53 @@ def _area(rows: int) -> forms.Widget:
     return widget
 
 
-class PatternForm(forms.ModelForm):
+class TextForm(ServiceForm):
     """The text lives in the current revision, so no field of this form is a column of the pattern."""
 
-    seen = RevisionField()
     title = LineField(widget=UnfoldAdminTextInputWidget)
     content = TextField(widget=_area(8), help_text="Markdown.")
     why = TextField(widget=_area(3))
     impact = TextField(widget=_area(3))
     details = TextField(widget=_area(5))
     project_name = LineField(
-        label="Project", widget=UnfoldAdminTextInputWidget, help_text="Empty if it holds for the whole team."
+        label="Project",
+        widget=UnfoldAdminTextInputWidget({"list": "projects", "autocomplete": "off"}),
+        help_text="Empty if it holds for the whole team.",
     )
     domain = LineField(widget=UnfoldAdminTextInputWidget)
     category = LineField(widget=UnfoldAdminTextInputWidget)
     source = LineField(widget=UnfoldAdminTextInputWidget)
     tags = LinesField(widget=_area(3), help_text="One a line.")
     related_files = LinesField(widget=_area(3), help_text="One a line.")
+
+    @property
+    def place(self) -> dict[str, str]:
+        name = self.cleaned_data["project_name"].strip()
+        return {"scope": "project" if name else "global", "project": name}
+
+
+class NewPatternForm(TextForm):
+    moderators: list[Actor]
+    for_team = forms.ChoiceField(label="Team", required=False, widget=UnfoldAdminSelectWidget)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        choices = [(actor.team.pk, actor.team.name) for actor in self.moderators]
+        self.fields["for_team"].choices = choices  # type: ignore[attr-defined]
+
+    @property
+    def actor(self) -> Actor:
+        return next(
+            each for each in self.moderators if self.cleaned_data["for_team"] in ("", str(each.team.pk))
+        )
+
+    @property
+    def text(self) -> Text:
+        return Text(**{name: self.cleaned_data[name] for name in TEXT_FIELDS})
+
+
+class PatternForm(TextForm):
+    seen = RevisionField()
     wording_only = forms.BooleanField(
         required=False,
         widget=UnfoldBooleanWidget,
@@ -51,5 +88,4 @@ class PatternForm(forms.ModelForm):
         """The new scope and project, if they were changed."""
         if "project_name" not in self.changed_data:
             return {}
-        name = self.cleaned_data["project_name"].strip()
-        return {"scope": "project" if name else "global", "project": name}
+        return self.place

@@ -1,14 +1,18 @@
-from django.contrib import admin
 from django.db.models import QuerySet
+from django.utils.html import format_html
+from unfold.decorators import display
 
 from accounts.actors import Actor
 from patterns.admin.base import TeamAdmin
 from patterns.jobs.status import last_runs, state_of
 from patterns.models.jobs import JobRun
+from patterns.screening import reveal
+from patterns.templatetags.lore import ago, state_name
 
 
 class JobRunAdmin(TeamAdmin):
-    list_display = ["name", "team", "state", "finished_at", "count", "note", "error"]
+    list_display = ["name", "team", "state", "last_run", "count", "outcome"]
+    list_filter = ["team"]
     list_select_related = ["job", "team"]
     fields = readonly_fields = ["name", "state", "started_at", "finished_at", "count", "note", "error"]
 
@@ -18,12 +22,20 @@ class JobRunAdmin(TeamAdmin):
     def event_subject(self, row: JobRun) -> str:
         return row.job_id
 
-    @admin.display(ordering="job")
+    @display(ordering="job")
     def name(self, row: JobRun) -> str:
         return row.job_id
 
+    @display(label={"Ok": "success", "Failed": "danger", "Overdue": "warning", "Running": "info"})
     def state(self, row: JobRun) -> str:
-        return state_of(row.job, row)
+        return state_name(state_of(row.job, row))
+
+    @display(ordering="finished_at")
+    def last_run(self, row: JobRun) -> str:
+        return ago(row.finished_at)
+
+    def outcome(self, row: JobRun) -> str:
+        return format_html('<span class="lore-prose">{}</span>', reveal(row.error or row.note))
 
 
 ADMINS = {JobRun: JobRunAdmin}

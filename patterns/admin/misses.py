@@ -19,6 +19,7 @@ from patterns.templatetags.lore import ago
 
 
 class MissAdmin(TeamAdmin):
+    event_actions = "^search"
     list_display = ["search", "times", "place", "last"]
     list_filter = ["team", "project"]
     search_fields = ["query"]

@@ -1,19 +1,26 @@
 """Patterns in the admin: find, read and edit."""
 
+from functools import reduce
+from operator import or_
 from typing import Any
 
-from django.db.models import QuerySet
+from django.contrib import messages
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from unfold.decorators import display
 
 from accounts.actors import Actor
-from patterns.admin.base import moderators_of
+from patterns.admin.adding import PatternAdding
+from patterns.admin.choosing import moderators_of, teams_of
 from patterns.admin.deciding import PatternDecisions
 from patterns.admin.differences import differences
-from patterns.admin.filters import StateFilter
+from patterns.admin.filters import FORGOTTEN, StateFilter, WaitingFilter
 from patterns.admin.forms import PatternForm
-from patterns.models import Pattern, Status
+from patterns.admin.inlines import Inline, list_url
+from patterns.admin.pattern_inlines import conflicts_of, revisions_of, votes_of
+from patterns.admin.searching import MOST_FOUND, with_every_word
+from patterns.models import Pattern, Project, Proposal, Status
 from patterns.queries.concerns import open_proposals
 from patterns.queries.disputes import open_corrections
 from patterns.queries.patterns import visible_or_trash, with_text
@@ -25,15 +32,15 @@ from patterns.views.finding import url_of
 COLOURS = {"vouched": "success", "disputed": "danger", "pending": "warning"}
 
 
-class PatternAdmin(PatternDecisions):
+class PatternAdmin(PatternAdding, PatternDecisions):
     list_display = ["headline", "state", "score", "place", "team", "creator", "added"]
-    list_filter = [StateFilter, "team", "project", "creator", "created_at"]
+    list_filter = [StateFilter, "project", "creator", WaitingFilter, "team", "created_at"]
     search_fields = ["^uid", *(f"current__{name}" for name in ("title", "content", "why", "domain", "tags"))]
-    search_help_text = "Text, tag or id"
+    search_help_text = "Words, a tag or an id"
     ordering = ["-pk"]
 
     form = PatternForm
-    change_form_outer_before_template = "admin/patterns/review.html"
+    change_form_outer_before_template = "admin/patterns/before.html"
     fieldsets = [
         ("Text", {"fields": ["title", "content", "why", "impact", "details"]}),
         (
@@ -47,10 +54,22 @@ class PatternAdmin(PatternDecisions):
         return visible_or_trash(actor)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Pattern]:
-        return with_text(super().get_queryset(request)).select_related("team").defer("current__details")
+        rows = with_text(super().get_queryset(request)).select_related("team").defer("current__details")
+        edits = reduce(or_, map(open_proposals, moderators_of(request)), Proposal.objects.none())
+        return rows.annotate(has_proposal=Exists(edits.filter(pattern=OuterRef("pk"))))
 
-    def get_list_display(self, request: HttpRequest) -> list[str]:
-        return [name for name in self.list_display if name != "team" or len(moderators_of(request)) > 1]
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> tuple[Any, bool]:
+        # Autocompletes and the site's search come here without the state filter, which hides the trash.
+        if request.path != list_url(Pattern):
+            queryset = queryset.exclude(FORGOTTEN)
+        if not (found := with_every_word(queryset, search_term)):
+            return super().get_search_results(request, queryset, search_term)
+        if len(found) == MOST_FOUND:
+            messages.warning(request, f"Only the newest {MOST_FOUND:,} matches are listed.")
+        return queryset.filter(pk__in=found), False
+
+    def inlines_of(self, actor: Actor, row: Pattern) -> list[Inline]:
+        return [] if _forgotten(row) else [revisions_of(actor, row), votes_of(row), conflicts_of(actor, row)]
 
     def event_subject(self, row: Pattern) -> str:
         return str(row.uid)
@@ -62,6 +81,8 @@ class PatternAdmin(PatternDecisions):
         return not _forgotten(obj) and super().has_change_permission(request, obj)
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        if obj is None:
+            return [(None, {"fields": ["for_team"]}), *self.fieldsets[:2]]
         return [] if _forgotten(obj) else self.fieldsets
 
     def save_through_service(self, actor: Actor, pattern: Pattern, form: PatternForm) -> list[str]:
@@ -71,16 +92,23 @@ class PatternAdmin(PatternDecisions):
         ).notices
 
     def render_change_form(self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any) -> Any:
-        pattern = context["original"]
-        edits = open_proposals(self.actor_for(request, pattern)).filter(pattern=pattern)
-        context["proposals"] = [(each, differences(each)) for each in edits]
-        context["corrections"] = open_corrections([pattern.pk]).get(pattern.pk, [])
+        if pattern := context["original"]:
+            edits = open_proposals(self.actor_for(request, pattern)).filter(pattern=pattern)
+            context["proposals"] = [(each, differences(each)) for each in edits]
+            context["corrections"] = open_corrections([pattern.pk]).get(pattern.pk, [])
+        teams = [pattern.team] if pattern else teams_of(request)
+        context["projects"] = Project.objects.filter(team__in=teams).values_list("name", flat=True).distinct()
         return super().render_change_form(request, context, *args, **kwargs)
 
     @display(description="Pattern")
-    def headline(self, pattern: Pattern) -> str:
-        markup = '<span class="lore-headline">{}</span><input type="hidden" name="seen-{}" value="{}">'
-        return format_html(markup, reveal(pattern.revision.headline), pattern.pk, pattern.revision.number)
+    def headline(self, pattern: Any) -> str:
+        waiting = {"An open correction": pattern.dispute_id, "A proposed edit": pattern.has_proposal}
+        warnings = format_html_join(
+            "", '<span class="lore-warning">{}</span>', ([w] for w in waiting if waiting[w])
+        )
+        markup = '<span class="lore-headline">{}{}</span><input type="hidden" name="seen-{}" value="{}">'
+        revision = pattern.revision
+        return format_html(markup, reveal(revision.headline), warnings, pattern.pk, revision.number)
 
     @display(description="State", label=COLOURS)
     def state(self, pattern: Pattern) -> tuple[str, str]:

@@ -25,6 +25,8 @@ class ProposalAdmin(DecidingAdmin):
     list_display = ["subject", "changed", "state", "author", "made"]
     list_filter = ["status", "pattern__team", "user"]
     list_select_related = ["user", "project", "base__project", "pattern__current", "pattern__project"]
+    search_fields = ["title", "content", "pattern__current__content", "^pattern__uid"]
+    search_help_text = "Text or a pattern's id"
     actions = ["accept", "reject"]
     change_form_outer_before_template = "admin/patterns/proposal.html"
 

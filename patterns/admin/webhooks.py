@@ -20,6 +20,7 @@ from patterns.services.webhooks import remove_webhook, set_webhook, try_webhook
 
 
 class WebhookAdmin(TeamAdmin):
+    event_actions = "^webhook"
     fields = readonly_fields = ["team", "address", "delivered_at", "failure", "failed_at"]
 
     def rows_of(self, actor: Actor) -> QuerySet[Webhook]:

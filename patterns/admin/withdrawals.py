@@ -7,6 +7,7 @@ from django.contrib.admin import action
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.utils.html import format_html
 from unfold.decorators import display
 
 from accounts.actors import Actor
@@ -16,30 +17,43 @@ from patterns.models import Serving, Status, Withdrawal
 from patterns.queries.withdrawals import EFFECTS
 from patterns.screening import reveal
 from patterns.services.withdrawing import preview_withdrawal, undo_withdrawal, withdraw
+from patterns.templatetags.lore import ago
 from patterns.views.source_form import SourceForm
 
 
 class ServingAdmin(TeamAdmin):
-    list_display = ["headline", "revision", "user", "token", "session", "times", "last_at", "session_told"]
+    list_display = ["headline", "revision", "user", "token", "session", "times", "last", "told"]
     list_select_related = ["revision", "user", "token", "team"]
-    list_filter = ["team", "last_at", "session_told"]
+    list_filter = ["user", "team", "last_at", "session_told"]
     search_fields = ["^pattern__uid", "user__email", "=session"]
     search_help_text = "Pattern id, email or agent session"
-    fields = [*list_display, "first_at", "person_told"]
+    fields = [*list_display, "first_at"]
 
     def rows_of(self, actor: Actor) -> Any:
         return actor.team.servings.exclude(pattern__status=Status.FORGOTTEN)
 
+    def event_subject(self, row: Serving) -> str:
+        return str(row.pattern.uid)
+
+    @display(description="Last served", ordering="last_at")
+    def last(self, serving: Serving) -> str:
+        return ago(serving.last_at)
+
+    @display(description="Told of a change")
+    def told(self, serving: Serving) -> str:
+        return "The session" if serving.session_told else "The person" if serving.person_told else "-"
+
     @display(description="Pattern")
     def headline(self, serving: Serving) -> str:
-        return reveal(serving.revision.headline)
+        return format_html('<span class="lore-headline">{}</span>', reveal(serving.revision.headline))
 
 
 class WithdrawalAdmin(TeamAdmin):
-    list_display = ["__str__", "since", "until", "user", "created_at", "undone_at"]
+    event_actions = "^(source|withdrawal)"
+    list_display = ["source", "since", "until", "by", "team", "undone_at"]
     list_select_related = ["user", "of_person", "of_token", "team"]
     list_filter = ["team"]
-    fields = ["of_person", "of_token", "of_session", "since", "until", "reason", "user", "undone_at"]
+    fields = ["source", "since", "until", "reason", "by", "undone_at"]
     actions = ["undo"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -63,7 +77,7 @@ class WithdrawalAdmin(TeamAdmin):
                 effects = [(pattern, effect, EFFECTS[effect]) for pattern, effect in preview.effects]
         except Refusal as refusal:
             form.add_error(None, str(refusal))
-        context = {
+        context: dict[str, Any] = {
             "form": form,
             "preview": preview,
             "effects": effects,
@@ -72,6 +86,13 @@ class WithdrawalAdmin(TeamAdmin):
         }
         context |= {**self.admin_site.each_context(request), "title": "Withdraw a source", "opts": self.opts}
         return TemplateResponse(request, "admin/withdraw.html", context)
+
+    def source(self, row: Withdrawal) -> str:
+        return reveal(str(row))
+
+    @display(description="Withdrawn", ordering="created_at")
+    def by(self, row: Withdrawal) -> str:
+        return format_html("{}, by {}", ago(row.created_at), reveal(row.author_name))
 
     @action(description="Undo")
     def undo(self, request: HttpRequest, rows: Any) -> None:

@@ -72,9 +72,8 @@ def test_forgotten_patterns_are_not_listed(moderator, author, ours):
     assert "Tuesdays" not in browser_of(moderator).get(ADMIN).text
 
 
-def test_nothing_is_added_or_deleted_behind_the_services_and_a_link_writes_nothing(owner, ours):
+def test_nothing_is_deleted_behind_the_services_and_a_link_writes_nothing(owner, ours):
     client = browser_of(owner)
-    assert client.post(f"{ADMIN}add/").status_code == 403
     assert client.post(f"{ADMIN}{ours.pk}/delete/", {"post": "yes"}).status_code == 403
     client.post(ADMIN, {"action": "delete_selected", "_selected_action": [ours.pk], "post": "yes"})
     assert client.get(f"{ADMIN}{ours.pk}/decide/?decision=approve").status_code == 405

@@ -119,7 +119,7 @@ def test_rejecting_in_bulk_retires_what_was_live(admin, pattern, held):
 def test_the_number_of_queries_does_not_grow_with_rows(admin, team, rows, django_assert_num_queries):
     for number in range(rows):
         store(join(team, f"author{number}"), f"Rule {number}", project=f"project-{number}")
-    with django_assert_num_queries(9):
+    with django_assert_num_queries(8):
         admin.get(ADMIN)
 
 

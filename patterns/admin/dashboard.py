@@ -1,0 +1,55 @@
+"""The admin's first page: for each moderated team, what waits, how it fares and what is failing."""
+
+from typing import Any
+
+from accounts.actors import Actor
+from patterns.admin.inlines import change_url, list_url
+from patterns.jobs.status import last_runs, state_of
+from patterns.models import Conflict, Pattern
+from patterns.queries.health import health
+from patterns.queries.review import review_queue
+from patterns.queries.webhooks import webhooks
+
+WORST = slice(8)
+RECENT_WEEKS = 4
+KINDS = {
+    "dispute": ("Disputed", Pattern, {"state": "disputed"}),
+    "deletion": ("Deletions", Pattern, {"state": "deletion_unseen"}),
+    "conflict": ("Conflicts", Conflict, {"state": "open"}),
+    "pending": ("Pending", Pattern, {"state": "pending"}),
+    "proposal": ("Proposed edits", Pattern, {"waiting": "proposal"}),
+    "fading": ("Used but fading", Pattern, {"waiting": "fading"}),
+    "pin": ("Pins due", Pattern, {"waiting": "pin"}),
+}
+
+
+def overview(actor: Actor) -> dict[str, Any]:
+    queue = review_queue(actor, page=WORST)
+    runs = [(run, state_of(run.job, run)) for run in last_runs(actor).select_related("job")]
+    return {
+        "team": actor.team,
+        "waiting": queue.count,
+        "kinds": [
+            (title, queue.counts[kind], list_url(model, **query, team__id__exact=actor.team.pk))
+            for kind, (title, model, query) in KINDS.items()
+        ],
+        "worst": [(item, change_url(item.conflict or item.patterns[0])) for item in queue.items],
+        "health": _figures(actor),
+        "has_run": bool(runs),
+        "failing": [(run, state, change_url(run)) for run, state in runs if state in ("failed", "overdue")],
+        "failing_webhook": webhooks(actor).filter(failures_in_a_row__gt=0).first(),
+    }
+
+
+def _figures(actor: Actor) -> list[tuple[str, int]]:
+    found = health(actor)
+    weeks = found.activity[-RECENT_WEEKS:]
+    return [
+        ("Live patterns", found.live),
+        ("Vouched for", found.vouched),
+        ("Disputed", found.disputed),
+        ("Fading, used or not", found.fading),
+        (f"Added in {RECENT_WEEKS} weeks", sum(week.added for week in weeks)),
+        (f"Confirmations in {RECENT_WEEKS} weeks", sum(week.confirmed for week in weeks)),
+        (f"Corrections in {RECENT_WEEKS} weeks", sum(week.corrected for week in weeks)),
+    ]

@@ -1,0 +1,72 @@
+"""Votes in the admin, to read. Only a withdrawal, or the voter, takes one back."""
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.html import format_html
+from django.utils.text import Truncator
+from unfold.decorators import display
+
+from accounts.actors import Actor
+from patterns.admin.base import TeamAdmin
+from patterns.admin.inlines import link_to
+from patterns.models import Status, Vote
+from patterns.screening import reveal
+from patterns.templatetags.lore import ago
+
+
+class VoteAdmin(TeamAdmin):
+    team_path = "revision__pattern__team"
+    list_display = ["subject", "verdict", "voter", "short_note", "cast"]
+    list_filter = ["kind", "user", "revision__pattern__project", team_path, "note_held", "created_at"]
+    search_fields = ["note", "revision__title", "revision__content", "^revision__pattern__uid", "=session"]
+    search_help_text = "Note, text, pattern id or agent session"
+    ordering = ["-pk"]
+    fields = readonly_fields = ["pattern", "verdict", "voter", "through", "whole_note", "cast"]
+
+    def rows_of(self, actor: Actor) -> QuerySet[Vote]:
+        return super().rows_of(actor).exclude(revision__pattern__status=Status.FORGOTTEN)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Vote]:
+        rows = super().get_queryset(request).select_related("user", "token", self.team_path)
+        return rows.defer("revision__details")
+
+    def event_subject(self, row: Vote) -> str:
+        return str(row.revision.pattern.uid)
+
+    @display(description="Pattern")
+    def subject(self, vote: Vote) -> str:
+        return format_html('<span class="lore-headline">{}</span>', reveal(vote.revision.headline))
+
+    def pattern(self, vote: Vote) -> str:
+        return format_html("{}, at revision {}", link_to(vote.revision.pattern), vote.revision.number)
+
+    @display(description="Vote", label={"Confirmation": "success", "Correction": "danger"}, ordering="kind")
+    def verdict(self, vote: Vote) -> str:
+        return f"{vote.get_kind_display()}{', withdrawn' if vote.withdrawal_id else ''}"
+
+    @display(ordering="user__name")
+    def voter(self, vote: Vote) -> str:
+        return reveal(vote.author_name)
+
+    def through(self, vote: Vote) -> str:
+        agent = f"The token {vote.token.name}" if vote.token else "An agent"
+        session = f", in the session {vote.session}" if vote.session else ""
+        return "A page" if vote.on_page else reveal(agent + session)
+
+    @display(description="Note")
+    def short_note(self, vote: Vote) -> str:
+        return format_html('<span class="lore-prose">{}</span>', reveal(Truncator(vote.note).chars(120)))
+
+    @display(description="Note")
+    def whole_note(self, vote: Vote) -> str:
+        held = (
+            " (It reads like an attack, so only its author and moderators see it.)" if vote.note_held else ""
+        )
+        return reveal(vote.note + held) or "-"
+
+    @display(ordering="created_at")
+    def cast(self, vote: Vote) -> str:
+        return ago(vote.created_at)
+
+
+ADMINS = {Vote: VoteAdmin}
