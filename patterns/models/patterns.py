@@ -77,6 +77,12 @@ class Pattern(models.Model):
         indexes = [
             models.Index(fields=["team", "status", "-confidence", "uid"], name="pattern_by_confidence"),
             models.Index(fields=["team", "status", "-created_at"], name="pattern_by_age"),
+            models.Index(
+                fields=["team", "status"], condition=models.Q(dispute__isnull=False), name="disputed"
+            ),
+            models.Index(
+                fields=["team", "status", "review_on"], condition=models.Q(pinned=True), name="pinned"
+            ),
         ]
 
     def __str__(self) -> str:
