@@ -1,6 +1,20 @@
 from accounts.models.credentials import ApiToken, SignInLink
 from accounts.models.events import Authored, Event
-from accounts.models.teams import Membership, Role, Team
-from accounts.models.users import User
+from accounts.models.joining import Invitation, Removal
+from accounts.models.teams import Membership, Role, Source, Team
+from accounts.models.users import Identity, User
 
-__all__ = ["ApiToken", "Authored", "Event", "Membership", "Role", "SignInLink", "Team", "User"]
+__all__ = [
+    "ApiToken",
+    "Authored",
+    "Event",
+    "Identity",
+    "Invitation",
+    "Membership",
+    "Removal",
+    "Role",
+    "SignInLink",
+    "Source",
+    "Team",
+    "User",
+]

@@ -46,10 +46,19 @@ class Team(models.Model):
         return self.name
 
 
+class Source(models.TextChoices):
+    """What a membership rests on."""
+
+    HAND = "hand", "Added or invited"
+    DOMAIN = "domain", "Email domain"
+    GROUP = "group", "SSO group"
+
+
 class Membership(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=10, choices=Role)
+    source = models.CharField(max_length=10, choices=Source, default=Source.HAND, db_default="hand")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

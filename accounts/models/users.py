@@ -4,6 +4,7 @@ from typing import ClassVar
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from accounts.models.teams import Role
 
@@ -14,11 +15,16 @@ class UserManager(BaseUserManager["User"]):
 
 
 class User(AbstractBaseUser):
-    """A person. All that they may do comes from their memberships, so there are no superusers."""
+    """A person or a service account. All rights come from memberships, so there are no superusers."""
 
     email = models.EmailField(unique=True)
     name = models.CharField(max_length=200)
     is_active = models.BooleanField(default=True)
+    is_service = models.BooleanField(
+        default=False, db_default=False, help_text="A machine, with only tokens."
+    )
+    sso_login_at = models.DateTimeField(null=True, blank=True, editable=False)
+    session_epoch = models.PositiveIntegerField(default=0, db_default=0, editable=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     objects: ClassVar[UserManager] = UserManager()
@@ -33,3 +39,23 @@ class User(AbstractBaseUser):
     def is_staff(self) -> bool:
         """Whether the admin opens for this person."""
         return self.memberships.filter(role__in=[Role.MODERATOR, Role.OWNER]).exists()
+
+    def _get_session_auth_hash(self, secret: str | None = None) -> str:
+        """Django ends each session that holds another hash, so raising the epoch signs a person out."""
+        state = f"{self.session_epoch}:{self.password}"
+        return salted_hmac("accounts.User.session", state, secret=secret, algorithm="sha256").hexdigest()
+
+
+class Identity(models.Model):
+    """A person as an SSO provider knows them. A subject means something only together with its issuer."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="identities")
+    issuer = models.CharField(max_length=255)
+    subject = models.CharField(max_length=255)
+
+    class Meta:
+        verbose_name_plural = "identities"
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_person_an_identity")]
+
+    def __str__(self) -> str:
+        return f"{self.user} at {self.issuer}"

@@ -1,5 +1,10 @@
 """Signing in: passwords and SSO."""
 
+from portal import environment
+
+SSO_PROVIDERS: dict[str, str] = {}
+SSO_LAPSE_DAYS = environment.number("SSO_LAPSE_DAYS", 30)
+
 SIGN_IN_APPS = ["allauth", "allauth.account"]
 
 AUTH_USER_MODEL = "accounts.User"
