@@ -1,6 +1,7 @@
 """The votes behind a score."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 
@@ -17,6 +18,7 @@ class Evidence:
     votes: list[Vote]
     """The latest, with counted votes and approvals ahead of those that a later one overrode."""
     counted: frozenset[int]
+    ballots: list[Ballot]
 
 
 def votes_on(pattern: Pattern) -> QuerySet[Vote]:
@@ -26,16 +28,22 @@ def votes_on(pattern: Pattern) -> QuerySet[Vote]:
     )
 
 
-def tally_of(pattern: Pattern) -> Tally:
+def ballots_on(pattern: Pattern) -> list[Ballot]:
     explained = ExpressionWrapper(Q(note_held=False) & ~Q(note=""), BooleanField())
     rows = votes_on(pattern).values_list("pk", "user_id", "kind", "created_at", "on_page", explained)
-    ballots = map(Ballot._make, rows)
+    return [Ballot._make(row) for row in rows]
+
+
+def tally_of(pattern: Pattern, ballots: list[Ballot] | None = None) -> Tally:
+    """Of all its votes, unless some are given."""
+    ballots = ballots_on(pattern) if ballots is None else ballots
     return tally(ballots, author=pattern.revision.user_id, per_person=pattern.team.votes_per_person)
 
 
 def evidence_for(pattern: Pattern) -> Evidence:
     rows = list(votes_on(pattern).values_list("pk", "kind", "user_id", "session"))
-    counted = tally_of(pattern).counted
+    ballots = ballots_on(pattern)
+    counted = tally_of(pattern, ballots).counted
     parts = []
     for kind, verb in ((Vote.Kind.CONFIRM, "confirmed"), (Vote.Kind.CORRECT, "corrected")):
         if cast := [(person, session) for _, voted, person, session in rows if voted == kind]:
@@ -54,7 +62,14 @@ def evidence_for(pattern: Pattern) -> Evidence:
         parts.append("replaces an earlier text, which counts as one correction")
     shown = sorted(rows, key=lambda row: row[0] not in counted and row[1] != Vote.Kind.APPROVE)[:SHOWN]
     votes = Vote.objects.filter(pk__in=[row[0] for row in shown]).select_related("user", "token")
-    return Evidence("; ".join(parts) or "no votes yet", len(rows), list(votes), counted)
+    return Evidence("; ".join(parts) or "no votes yet", len(rows), list(votes), counted, ballots)
+
+
+def pinned_since(pattern: Pattern) -> datetime | None:
+    if not pattern.pinned:
+        return None
+    pin = pattern.team.events.filter(subject=str(pattern.uid), action="pattern.pinned").first()
+    return pin.created_at if pin else pattern.last_confirmed_at
 
 
 def _count(number: int, noun: str) -> str:

@@ -20,9 +20,10 @@ from patterns.search.ranking import Match, in_order, with_literals_inside
 
 DEFAULT_FLOOR = 0.1
 WIDENING = (1, 8, 64)
-LEAST_CANDIDATES = 40
+LEAST_CANDIDATES = 25
 MOST_CANDIDATES = 4_000
 MOST_LISTED = 500
+SORTS = {"confidence": ("-confidence", "uid"), "newest": ("-created_at", "pk")}
 # Scores are compared as they are shown, to three decimals.
 HALF_A_STEP = 0.0005
 
@@ -72,8 +73,15 @@ def list_patterns(
     limit: int = 50,
     offset: int = 0,
     floor: float = 0.0,
+    sort: str = "",
+    count_up_to: int | None = None,
 ) -> Listing:
-    """One page of the matches, of which the best 500 are listed, or of all patterns by stored confidence."""
+    """One page of the matches, of which the best 500 are listed, or of all patterns by stored confidence.
+
+    `sort` puts the same patterns in another order. `count_up_to` spares a large team the exact count.
+    """
+    if sort and sort not in SORTS:
+        raise Invalid(f"sort must be one of {', '.join(SORTS)}.")
     check_length("query", query, limits.QUERY)
     _check_floor(floor)
     page = window(limit, offset)
@@ -81,12 +89,14 @@ def list_patterns(
     if query.strip():
         matches, _ = _ranked(actor, patterns, query, MOST_LISTED, floor, timezone.now())
         ids = [match.id for match in with_literals_inside(matches, limit)[:MOST_LISTED]]
+        if sort:
+            ids = list(Pattern.objects.filter(pk__in=ids).order_by(*SORTS[sort]).values_list("pk", flat=True))
         return Listing(in_given_order(actor, ids[page]), len(ids))
     if floor:
         scored = patterns.alias(exact=exact_confidence(actor.team, timezone.now()))
         patterns = scored.filter(exact__gte=floor - HALF_A_STEP)
-    ids = list(patterns.order_by("-confidence", "uid").values_list("pk", flat=True)[page])
-    return Listing(in_given_order(actor, ids), patterns.count())
+    ids = list(patterns.order_by(*SORTS[sort or "confidence"]).values_list("pk", flat=True)[page])
+    return Listing(in_given_order(actor, ids), patterns[:count_up_to].count())
 
 
 def window(limit: int, offset: int) -> slice:

@@ -1,29 +1,47 @@
-"""One pattern, and voting on it."""
+"""One pattern, as a page and as a file, and voting on it."""
 
 from collections.abc import Callable
+from typing import Any
 
 from django.contrib import messages
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
+from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.actors import Actor
 from accounts.errors import Invalid, Outdated
 from patterns import confidence
-from patterns.models import Pattern, Status
+from patterns.exchange.markdown import to_markdown
+from patterns.models import Pattern, Proposal, Vote
+from patterns.queries.conflicts import list_conflicts
 from patterns.queries.evidence import evidence_for
+from patterns.queries.patterns import proposals, visible
+from patterns.queries.usage import recipients
 from patterns.services.outcomes import Changed
-from patterns.services.voting import confirm_pattern, correct_pattern
+from patterns.services.previewing import related_patterns
+from patterns.services.voting import confirm_pattern, correct_pattern, take_back_vote
+from patterns.views.diffs import proposed
 from patterns.views.finding import pattern_page, url_of
 from patterns.views.forms import ConfirmForm, CorrectForm
+from patterns.views.offers import offers
+from patterns.views.plot import plot
+
+SHOWN = 10
 
 
 @require_safe
 @pattern_page
 def show(request: HttpRequest, actor: Actor, pattern: Pattern) -> HttpResponse:
     return _render(request, actor, pattern)
+
+
+@require_safe
+@pattern_page
+def as_file(request: HttpRequest, actor: Actor, pattern: Pattern) -> HttpResponse:
+    return HttpResponse(to_markdown(pattern, timezone.now()), content_type="text/markdown; charset=utf-8")
 
 
 @require_POST
@@ -38,6 +56,12 @@ def correct(request: HttpRequest, actor: Actor, pattern: Pattern) -> HttpRespons
     return _vote(request, actor, pattern, CorrectForm(request.POST, auto_id="correct-%s"), correct_pattern)
 
 
+@require_POST
+@pattern_page
+def take_back(request: HttpRequest, actor: Actor, pattern: Pattern) -> HttpResponse:
+    return _voted(request, take_back_vote(actor, str(pattern.uid)))
+
+
 def _vote(
     request: HttpRequest, actor: Actor, pattern: Pattern, form: Form, service: Callable[..., Changed]
 ) -> HttpResponse:
@@ -49,25 +73,37 @@ def _vote(
     except (Invalid, Outdated) as refusal:
         form.add_error(None, str(refusal))
         return _render(request, actor, pattern, form, refusal.status)
+    return _voted(request, outcome)
+
+
+def _voted(request: HttpRequest, outcome: Changed) -> HttpResponse:
     before, after = outcome.previous_confidence, outcome.pattern.score().value
     change = f"stays at {after:.3f}" if before == after else f"went from {before:.3f} to {after:.3f}"
     messages.success(request, f"Confidence {change}.")
     for notice in outcome.notices:
         messages.info(request, notice)
-    return redirect(url_of(pattern))
+    return redirect(url_of(outcome.pattern))
 
 
 def _render(
     request: HttpRequest, actor: Actor, pattern: Pattern, refused: Form | None = None, status: int = 200
 ) -> HttpResponse:
+    now, evidence = timezone.now(), evidence_for(pattern)
+    votes = [ballot for ballot in evidence.ballots if ballot.kind != Vote.Kind.APPROVE]
+    waiting = proposals(actor).filter(pattern=pattern, status=Proposal.Status.OPEN)
     context = {
         "actor": actor,
         "pattern": pattern,
         "revision": pattern.revision,
-        "score": pattern.score(),
+        "score": pattern.score(now),
         "constants": confidence,
-        "evidence": evidence_for(pattern),
-        "can_vote": actor.can_write and pattern.status in (Status.LIVE, Status.PENDING),
+        "evidence": evidence,
+        "plot": plot(pattern, evidence.ballots, now),
+        "offers": offers(actor, pattern),
+        "has_voted": any(actor.is_person(ballot.person) for ballot in votes),
+        "proposals": [(each, proposed(each)) for each in waiting.select_related("pattern__project")[:SHOWN]],
+        **_neighbours(actor, pattern),
+        **_served(actor, pattern),
         "refused": refused,
         "confirm_form": refused if isinstance(refused, ConfirmForm) else ConfirmForm(auto_id="confirm-%s"),
         "correct_form": refused if isinstance(refused, CorrectForm) else CorrectForm(auto_id="correct-%s"),
@@ -75,7 +111,24 @@ def _render(
     return render(request, "patterns/detail.html", context, status=status)
 
 
+def _neighbours(actor: Actor, pattern: Pattern) -> dict[str, Any]:
+    flags = list_conflicts(actor, pattern=str(pattern.uid))[:SHOWN]
+    conflicts = {each.second if each.first == pattern else each.first: each for each in flags}
+    related = [each for each in related_patterns(actor, pattern) if each not in conflicts]
+    successor = visible(actor).filter(pk=pattern.replaced_by_id).first() if pattern.replaced_by_id else None
+    return {"conflicts": list(conflicts.items()), "related": related, "successor": successor}
+
+
+def _served(actor: Actor, pattern: Pattern) -> dict[str, Any]:
+    if not actor.can_moderate:
+        return {}
+    servings = recipients(actor, pattern)
+    return {"servings": list(servings[:SHOWN]), "times_served": servings.count()}
+
+
 urlpatterns = [
+    path("patterns/<str:pattern_id>.md", as_file, name="pattern_file"),
+    path("patterns/<str:pattern_id>/take-back/", take_back, name="pattern_take_back"),
     path("patterns/<str:pattern_id>/", show, name="pattern"),
     path("patterns/<str:pattern_id>/confirm/", confirm, name="pattern_confirm"),
     path("patterns/<str:pattern_id>/correct/", correct, name="pattern_correct"),

@@ -1,0 +1,112 @@
+"""Editing a pattern, and its earlier revisions."""
+
+from itertools import zip_longest
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from accounts.actors import Actor
+from accounts.errors import Invalid, Outdated
+from accounts.models import Role
+from patterns.models import Pattern, Revision
+from patterns.queries.patterns import get_pattern, revisions
+from patterns.queries.projects import projects
+from patterns.services.outcomes import Changed
+from patterns.services.previewing import reason_an_edit_waits
+from patterns.services.revising import changeable, edit_pattern, restore_revision
+from patterns.views.diffs import between
+from patterns.views.finding import pattern_page, url_of
+from patterns.views.forms import EditForm
+from patterns.views.offers import offers
+
+REVISIONS_A_PAGE = 10
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@pattern_page
+def edit(request: HttpRequest, actor: Actor, pattern: Pattern) -> HttpResponse:
+    actor.require(Role.MEMBER, "edit patterns")
+    if request.method != "POST":
+        changeable(actor, str(pattern.uid), None)
+        return _editor(request, actor, pattern, EditForm(initial=EditForm.values_of(pattern.revision)))
+    form = EditForm(request.POST)
+    valid, number = form.is_valid(), form.cleaned_data.get("revision")
+    seen = revisions(actor, pattern).filter(number=number).first() if valid else None
+    form.initial = EditForm.values_of(seen or pattern.revision)
+    if not valid:
+        return _start_again(request, actor, pattern, form, None)
+    try:
+        outcome = edit_pattern(
+            actor,
+            str(pattern.uid),
+            form.text_in(form.changed_data),
+            revision=number,
+            wording_only=form.cleaned_data["wording_only"],
+            **(form.place if "project" in form.changed_data else {}),
+        )
+    except Outdated:
+        return _start_again(request, actor, get_pattern(actor, str(pattern.uid)), form, seen)
+    except Invalid as refusal:
+        form.add_error(None, str(refusal))
+        return _editor(request, actor, pattern, form, Invalid.status)
+    return _changed(request, outcome)
+
+
+@require_safe
+@pattern_page
+def history(request: HttpRequest, actor: Actor, pattern: Pattern) -> HttpResponse:
+    page = Paginator(revisions(actor, pattern), REVISIONS_A_PAGE).get_page(request.GET.get("page"))
+    rows = list(revisions(actor, pattern)[page.start_index() - 1 : page.end_index() + 1])
+    pairs = list(zip_longest(rows, rows[1:]))[:REVISIONS_A_PAGE]
+    context = {
+        "actor": actor,
+        "pattern": pattern,
+        "page": page,
+        "entries": [(newer, between(older, newer)) for newer, older in pairs],
+        "offers": offers(actor, pattern),
+    }
+    return render(request, "patterns/history.html", context)
+
+
+@require_POST
+@pattern_page
+def restore(request: HttpRequest, actor: Actor, pattern: Pattern, number: int) -> HttpResponse:
+    return _changed(request, restore_revision(actor, str(pattern.uid), number))
+
+
+def _start_again(
+    request: HttpRequest, actor: Actor, pattern: Pattern, typed: EditForm, seen: Revision | None
+) -> HttpResponse:
+    """What was typed, on top of the current revision, so that saving again undoes nobody else's fields."""
+    mine = {name: typed.cleaned_data[name] for name in typed.changed_data if name != "revision"}
+    form = EditForm(initial=EditForm.values_of(pattern.revision) | mine)
+    meanwhile = between(seen, pattern.revision) if seen else []
+    return _editor(request, actor, pattern, form, Outdated.status, outdated=True, meanwhile=meanwhile)
+
+
+def _editor(
+    request: HttpRequest, actor: Actor, pattern: Pattern, form: EditForm, status: int = 200, **more: Any
+) -> HttpResponse:
+    context = {"actor": actor, "pattern": pattern, "form": form, "projects": projects(actor), **more}
+    context["waits"] = reason_an_edit_waits(actor, pattern)
+    return render(request, "patterns/edit.html", context, status=status)
+
+
+def _changed(request: HttpRequest, outcome: Changed) -> HttpResponse:
+    if outcome.revised:
+        messages.success(request, f"Saved as revision {outcome.pattern.revision.number}.")
+    for notice in outcome.notices:
+        messages.info(request, notice)
+    return redirect(url_of(outcome.pattern))
+
+
+urlpatterns = [
+    path("patterns/<str:pattern_id>/edit/", edit, name="pattern_edit"),
+    path("patterns/<str:pattern_id>/history/", history, name="pattern_history"),
+    path("patterns/<str:pattern_id>/history/<int:number>/restore/", restore, name="pattern_restore_revision"),
+]
