@@ -1,5 +1,6 @@
 """One application for uvicorn: /mcp goes to the MCP door, and the rest to Django."""
 
+import time
 from typing import Any
 
 import anyio
@@ -16,6 +17,8 @@ if not apps.ready:
     set_up_django()
 
 from portal.mcp.mount import mcp_application
+from portal.metrics.traffic import count_request
+from portal.proxy import BehindProxy
 from portal.requests import read_body, replay
 
 
@@ -37,17 +40,27 @@ class BoundedHandler(ASGIHandler):
 django_application = BoundedHandler()
 
 
-async def application(scope: Any, receive: Any, send: Any) -> None:
+async def _route(scope: Any, receive: Any, send: Any) -> None:
     if scope["type"] == "lifespan":
         for phase in ("startup", "shutdown"):
             await receive()
             await send({"type": f"lifespan.{phase}.complete"})
     elif scope["type"] == "websocket":
         await send({"type": "websocket.close"})
-    elif scope["path"] in ("/mcp", "/mcp/"):
-        await mcp_application(scope, receive, send)
     else:
-        await _to_django(scope, receive, send)
+        door = mcp_application if scope["path"] in ("/mcp", "/mcp/") else _to_django
+        await door(scope, receive, _counting(scope["path"], send))
+
+
+def _counting(path: str, send: Any) -> Any:
+    began = time.perf_counter()
+
+    async def counted(message: Any) -> None:
+        if message["type"] == "http.response.start":
+            count_request(path, message["status"], began)
+        await send(message)
+
+    return counted
 
 
 async def _to_django(scope: Any, receive: Any, send: Any) -> None:
@@ -62,3 +75,6 @@ async def _to_django(scope: Any, receive: Any, send: Any) -> None:
         pass
     else:
         await django_application(scope, again, send)
+
+
+application = BehindProxy(_route)

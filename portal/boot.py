@@ -21,6 +21,8 @@ def set_up_django() -> None:
     # Assigned, not defaulted: agents start us inside other people's Django projects.
     os.environ["DJANGO_SETTINGS_MODULE"] = "portal.settings"
     django.setup()
+    # A warning can quote the value that caused it, so it goes through the log's formatter.
+    logging.captureWarnings(True)
 
 
 def boot() -> None:

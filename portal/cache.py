@@ -1,23 +1,30 @@
-"""Django's cache on Redis, with this process's memory standing in while Redis does not answer."""
+"""Django's cache for several processes: on Redis, or in a folder for the workers of one `serve`."""
 
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from django.core.cache.backends.base import BaseCache
+from django.core.cache.backends.filebased import FileBasedCache
 from django.core.cache.backends.locmem import LocMemCache
 from django.core.cache.backends.redis import RedisCache
+from filelock import FileLock
 from redis import RedisError
 
 logger = logging.getLogger(__name__)
 
 TIMEOUT_SECONDS = 0.3
 REST_SECONDS = 5
+SWEEP_SECONDS = 60
 
 
 class Stores:
+    """Redis, with this process's memory standing in while it does not answer."""
+
     def __init__(self, url: str) -> None:
         options = {"socket_connect_timeout": TIMEOUT_SECONDS, "socket_timeout": TIMEOUT_SECONDS}
         self._redis = RedisCache([url], {"KEY_PREFIX": "teamlore", "OPTIONS": options})
@@ -36,6 +43,10 @@ class Stores:
                 self._retry_at = 0.0
                 return answer
         return getattr(self._memory, method)(*arguments, **options)
+
+    def redis_answers(self) -> bool:
+        self.call("get", "probe")
+        return not self._retry_at
 
 
 # Django makes a backend for each request, but the connections and the news of an outage must outlast it.
@@ -59,3 +70,32 @@ class SharedCache(BaseCache):
     incr = _passed_on("incr")
     touch = _passed_on("touch")
     delete = _passed_on("delete")
+
+
+class WorkersCache(FileBasedCache):
+    """Django's own would lose counts in a race, and make room by dropping live entries at random."""
+
+    sweep_at = 0.0
+
+    def __init__(self, folder: str, params: dict[str, Any]) -> None:
+        super().__init__(folder, params)
+        self._folder = Path(folder)
+
+    def add(self, *arguments: Any, **options: Any) -> bool:
+        with self._lock():
+            return super().add(*arguments, **options)
+
+    def incr(self, *arguments: Any, **options: Any) -> int:
+        with self._lock():
+            return super().incr(*arguments, **options)
+
+    def _lock(self) -> FileLock:
+        return FileLock(self._folder / "lock", poll_interval=0.001)
+
+    def _cull(self) -> None:
+        if time.monotonic() >= WorkersCache.sweep_at:
+            WorkersCache.sweep_at = time.monotonic() + SWEEP_SECONDS
+            for path in self._folder.glob("*.djcache"):
+                with suppress(FileNotFoundError), path.open("rb") as entry:
+                    # This deletes an entry that has expired.
+                    self._is_expired(entry)  # type: ignore[attr-defined]

@@ -1,5 +1,6 @@
 """Reads the TEAMLORE_* variables. A wrong value stops the boot with a message that names it."""
 
+import ipaddress
 import os
 import re
 from pathlib import Path
@@ -11,8 +12,11 @@ from django.core.exceptions import ImproperlyConfigured
 
 from portal.home import private_file
 
+names_read: set[str] = set()
+
 
 def text(name: str, default: str = "") -> str:
+    names_read.add(name)
     return os.environ.get(f"TEAMLORE_{name}", "").strip() or default
 
 
@@ -51,9 +55,21 @@ def url(name: str, *schemes: str) -> str:
 def origin(name: str) -> str:
     value = url(name, "https", "http").rstrip("/").lower()
     parts = urlsplit(value)
-    if value and (not parts.hostname or parts.username or parts.path or parts.query):
+    if value and (not parts.hostname or parts.username or parts.path or parts.query or parts.fragment):
         raise wrong(name, "a scheme and a host with no path, such as https://lore.example.com")
-    return value
+    # Browsers leave a default port out of the Origin that they send.
+    return value.removesuffix(":443" if parts.scheme == "https" else ":80")
+
+
+def networks(name: str, default: str) -> list[str]:
+    """Return the IP addresses and networks of a comma-separated list."""
+    try:
+        found = [ipaddress.ip_network(entry.strip()) for entry in text(name, default).split(",") if entry]
+    except ValueError:
+        raise wrong(name, "a comma-separated list of IP addresses or networks, such as 10.1.2.0/24") from None
+    if any(network.prefixlen == 0 for network in found):
+        raise wrong(name, "narrower than every address")
+    return [str(network) for network in found]
 
 
 def hosts(name: str, default: str) -> list[str]:

@@ -34,7 +34,9 @@ def start() -> None:
     from django.db import connection
 
     from portal.boot import boot
+    from portal.checks import enforce
 
+    enforce()
     if connection.vendor == "postgresql":
         # The pool would retry for ten seconds, and then report a timeout in place of the cause.
         with connection.wrap_database_errors:

@@ -21,6 +21,10 @@ CONFLICT_MODEL = environment.model("CONFLICT_MODEL", "cross-encoder/nli-deberta-
 WEBHOOK_HOSTS = environment.hosts("WEBHOOK_HOSTS", "hooks.slack.com")
 SERVING_DAYS = environment.number("SERVING_DAYS", 90)
 REDIS_URL = environment.url("REDIS_URL", "redis", "rediss")
+TRUSTED_PROXIES = environment.networks("TRUSTED_PROXIES", "127.0.0.1,::1" if PUBLIC_URL else "")
+METRICS_TOKEN = environment.text("METRICS_TOKEN")
+# `serve` sets this for its workers, when it has several.
+WORKERS_FOLDER = environment.text("WORKERS_FOLDER")
 # Both libraries report usage to their makers unless told not to.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -32,7 +36,11 @@ CSRF_TRUSTED_ORIGINS = []
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS.append(PUBLIC_URL)
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+if PUBLIC_URL.startswith("https:"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 # Cookies ignore ports, so Django's default names would clash with any other project on localhost.
 SESSION_COOKIE_NAME = "teamlore_session"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST
@@ -42,6 +50,8 @@ DATABASE_THREADS = 8
 DATABASES = {"default": environment.database(HOME, pool_size=2 * DATABASE_THREADS + 6)}
 if REDIS_URL:
     CACHES = {"default": {"BACKEND": "portal.cache.SharedCache", "LOCATION": REDIS_URL}}
+elif WORKERS_FOLDER:
+    CACHES = {"default": {"BACKEND": "portal.cache.WorkersCache", "LOCATION": f"{WORKERS_FOLDER}/cache"}}
 
 INSTALLED_APPS = [
     "portal",
@@ -118,8 +128,8 @@ LOG_LEVEL = environment.choice("LOG_LEVEL", "WARNING", "DEBUG", "INFO", "ERROR")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"private": {"()": "portal.logs.PrivateFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "private"}},
     # Libraries log whole requests at their lower levels, so LOG_LEVEL opens up only our own loggers.
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

@@ -1,0 +1,39 @@
+"""A log format that quotes no token and no one's text, whichever library writes the record."""
+
+import logging
+import re
+import traceback
+from collections.abc import Iterator
+
+from accounts.failures import cause_of
+
+OURS = ("accounts", "patterns", "portal")
+# These speak only of sockets and connections. Django's messages hold paths, and the MCP SDK's hold requests.
+QUOTABLE = (*OURS, "uvicorn.error", "psycopg.pool", "celery.worker", "kombu")
+
+
+class PrivateFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = f"{self.formatTime(record)} {record.levelname} {record.name}: {_message(record)}"
+        return "\n".join([line, *_causes(record.exc_info[1] if record.exc_info else None)])
+
+
+def _message(record: logging.LogRecord) -> str:
+    if any(f"{record.name}.".startswith(f"{name}.") for name in QUOTABLE):
+        return record.getMessage().rstrip()
+    if record.name == "django.security.DisallowedHost":
+        return "A request named a host other than the one in TEAMLORE_PUBLIC_URL."
+    if record.name == "py.warnings" and (origin := re.match(r".+?:\d+: \w+", record.getMessage())):
+        return origin[0]
+    if match := getattr(getattr(record, "request", None), "resolver_match", None):
+        return f"/{match.route} answered {getattr(record, 'status_code', 'with an error')}"
+    return f"see {record.pathname}, line {record.lineno}"
+
+
+def _causes(error: BaseException | None) -> Iterator[str]:
+    seen = set()
+    while isinstance(error, Exception) and id(error) not in seen:
+        frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
+        yield f"{'after ' if seen else ''}{cause_of(error)}\n{frames}"
+        seen.add(id(error))
+        error = error.exceptions[0] if isinstance(error, ExceptionGroup) else error.__cause__
