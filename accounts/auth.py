@@ -12,27 +12,39 @@ from django.utils import timezone
 
 from accounts.actors import Actor
 from accounts.errors import Forbidden, Invalid, RateLimited, Unauthenticated
+from accounts.lapsing import require_recent_login
 from accounts.models import ApiToken, Membership, Role, Team, User
 from accounts.models.credentials import digest_of
+from accounts.oauth.access import acting_token
 from accounts.rows import select
 
 SESSION = re.compile(r"[\w.:@+/=-]{1,128}", re.ASCII)
 LAST_USE_PRECISION = timedelta(minutes=10)
 
 
-def actor_for_token(secret: str, session: str = "") -> Actor:
-    """Return the agent behind a bearer token, and count the call against the token's rate limit."""
-    token = next(iter(select(ApiToken, "digest = %s", [digest_of(secret)])), None)
-    if token is None:
-        raise Unauthenticated("This token is not known. Create one with `teamlore token create`.")
+class Reader(Actor):
+    """An agent whose person allowed it only the `read` scope."""
+
+
+def actor_for_token(secret: str, session: str = "", team: str = "", host: str = "") -> Actor:
+    """Return the agent behind a bearer token, and count the call against the token's rate limit.
+
+    Only an OAuth token needs `team` and `host`: an API token is bound to a team, and good at any address.
+    """
+    found = select(ApiToken, "digest = %s", [digest_of(secret)])
+    token, may_write = (found[0], True) if found else acting_token(secret, host, team)
     membership = _membership("team_id = %s AND user_id = %s", token.team_id, token.user_id)
     if token.revoked_at or membership is None or not membership.user.is_active:
         raise Unauthenticated("This token was revoked.")
+    require_recent_login(membership)
     _count_call(token)
     _note_use(token)
     if session and not SESSION.fullmatch(session):
         raise Invalid("Teamlore-Session must be up to 128 letters, digits or the signs _ . : @ + / = -")
-    return Actor.agent(membership, session or f"{token.session_prefix}{timezone.now():%Y-%m-%d}", token)
+    session = session or f"{token.session_prefix}{timezone.now():%Y-%m-%d}"
+    if not may_write:
+        return Reader(membership.user, membership.team, Role.VIEWER, token, session)
+    return Actor.agent(membership, session, token)
 
 
 def first_owner() -> Membership:

@@ -7,6 +7,7 @@ from django.core.management import call_command
 
 from accounts.actors import Actor
 from accounts.errors import NotFound
+from accounts.oauth.connections import clear_expired
 from patterns.jobs.fetching import fetch_model
 from patterns.jobs.sweeps import NIGHTLY, Sweep
 from patterns.services import announcing, embedding, scanning, upkeep, usage
@@ -54,6 +55,7 @@ JOBS = [
     Sweep("purge-forgotten", NIGHTLY, upkeep.purge_forgotten),
     Sweep("forget-old-usage", NIGHTLY, usage.forget_old_usage),
     Sweep("clear-sessions", NIGHTLY, first=lambda: call_command("clearsessions")),
+    Sweep("clear-oauth", NIGHTLY, first=clear_expired),
     Sweep("announce-disputes", timedelta(seconds=8), announcing.announce_disputes, lane="prompt"),
     Sweep("send-digest", timedelta(hours=1), announcing.send_digest),
 ]

@@ -4,8 +4,11 @@ from django.http import HttpRequest
 from ninja.security import HttpBearer
 
 from accounts.actors import Actor
-from accounts.auth import actor_for_token
+from accounts.auth import Reader, actor_for_token
+from accounts.oauth.terms import InsufficientScope
 from portal.requests import header_text
+
+POSTS_THAT_READ = ("/api/v1/similar-patterns",)
 
 
 class Call(HttpRequest):
@@ -18,7 +21,12 @@ class BearerToken(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Actor | None:
         if not token.strip():
             return None
-        return actor_for_token(token.strip(), request.headers.get("Teamlore-Session", ""))
+        session = request.headers.get("Teamlore-Session", "")
+        team = header_text(request.headers.get("Teamlore-Team", "")) or request.GET.get("team", "")
+        actor = actor_for_token(token.strip(), session, team, request.get_host())
+        if isinstance(actor, Reader) and request.method != "GET" and request.path not in POSTS_THAT_READ:
+            raise InsufficientScope
+        return actor
 
 
 def project_of(request: HttpRequest, argument: str) -> str:

@@ -11,6 +11,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from accounts.errors import RateLimited, Refusal
 from accounts.failures import log_failure
+from accounts.oauth.terms import InsufficientScope, challenge
 from patterns.arguments import explain
 from portal.client.jsonrpc import TOO_LARGE
 
@@ -44,8 +45,8 @@ def answer_error(request: HttpRequest, error: Exception) -> HttpResponse:
     if failure.status >= 500:
         log_failure(f"{request.method} {getattr(request.resolver_match, 'route', '')}", error)
     response = _fill(HttpResponse(), failure)
-    if failure.status == 401:
-        response["WWW-Authenticate"] = 'Bearer realm="Teamlore"'
+    if failure.status == 401 or isinstance(error, InsufficientScope):
+        response["WWW-Authenticate"] = challenge(request.get_host(), error)
     if isinstance(error, RateLimited):
         response["Retry-After"] = error.retry_after
     return response

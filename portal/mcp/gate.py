@@ -8,10 +8,14 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from accounts.actors import Actor
-from accounts.auth import actor_for_token
+from accounts.auth import Reader, actor_for_token
 from accounts.errors import RateLimited, Refusal, Unauthenticated
 from accounts.failures import log_failure
+from accounts.oauth.terms import InsufficientScope, challenge
+from portal.client import jsonrpc
+from portal.mcp import toolsets
 from portal.mcp.executor import in_database_thread
+from portal.requests import header_text, read_body
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -27,11 +31,20 @@ def check_address(request: Request) -> None:
 
 
 async def authenticate(request: Request) -> Actor:
+    actor = await _identify(request)
+    if isinstance(actor, Reader) and request.method == "POST" and await _calls_a_writing_tool(request):
+        raise _challenged(request, InsufficientScope())
+    return actor
+
+
+async def _identify(request: Request) -> Actor:
     try:
         session = request.headers.get("teamlore-session", "")
-        return await in_database_thread(actor_for_token, _bearer_token(request), session)
+        team = header_text(request.headers.get("teamlore-team", "")) or request.query_params.get("team", "")
+        host = request.headers.get("host", "")
+        return await in_database_thread(actor_for_token, _bearer_token(request), session, team, host)
     except Unauthenticated as refusal:
-        raise HTTPException(401, str(refusal), {"WWW-Authenticate": 'Bearer realm="Teamlore"'}) from None
+        raise _challenged(request, refusal) from None
     except RateLimited as refusal:
         raise HTTPException(429, str(refusal), {"Retry-After": str(refusal.retry_after)}) from None
     except Refusal as refusal:
@@ -39,6 +52,22 @@ async def authenticate(request: Request) -> Actor:
     except Exception as error:
         log_failure("Checking a token", error)
         raise HTTPException(503, "The portal cannot use its database or cache. Its log has more.") from None
+
+
+async def _calls_a_writing_tool(request: Request) -> bool:
+    """A client asks its person for more scope only on an HTTP 403, so a tool's own refusal comes too late."""
+    # Starlette replays this attribute to the next reader of the stream.
+    request._body = await read_body(request)
+    match jsonrpc.parse(request._body):
+        case {"method": "tools/call", "params": {"name": str(name)}}:
+            tool = toolsets.pick(request.query_params.get("tools", "")).tools.get(name)
+            return tool is not None and not tool.listing["annotations"].get("readOnlyHint")
+    return False
+
+
+def _challenged(request: Request, refusal: Refusal) -> HTTPException:
+    header = challenge(request.headers.get("host", ""), refusal)
+    return HTTPException(refusal.status, str(refusal), {"WWW-Authenticate": header})
 
 
 def _bearer_token(request: Request) -> str:

@@ -19,7 +19,7 @@ from tests.doors.door import Caller, Page, Route, Tool, filled
 from tests.doors.scene import MODERATORS_ONLY, TEAMS_ONLY, Scene, all_rows
 
 # These show nothing of any team, and have tests of their own.
-OPEN_PATHS = ("account/", "sign-in/", "sign-out/", "api/v1/")
+OPEN_PATHS = (".well-known/", "oauth/", "account/", "sign-in/", "sign-out/", "api/v1/")
 TABLES = modules_in(tables)
 DOORS = [door for table in TABLES for door in table.DOORS]
 TOOLS, ROUTES, PAGES = ([door for door in DOORS if type(door) is kind] for kind in (Tool, Route, Page))

@@ -1,0 +1,51 @@
+"""From an access token to the API token that it acts through."""
+
+import contextlib
+
+from allauth.idp.oidc.models import Token
+from django.db import DatabaseError
+
+from accounts.errors import Forbidden, Unauthenticated
+from accounts.models import ApiToken
+from accounts.models.credentials import digest_of
+from accounts.oauth.models import Connection
+from accounts.oauth.terms import resource_at
+
+
+def acting_token(secret: str, host: str, team: str) -> tuple[ApiToken, bool]:
+    """Return the connection's token in the named team, and whether this access token may write."""
+    found = Token.objects.select_related("user").filter(type=Token.Type.ACCESS_TOKEN, hash=digest_of(secret))
+    access = found.first()
+    connection = (
+        access and Connection.objects.filter(grant_id=access.get_grant_id(), user=access.user).first()
+    )
+    if not connection:
+        raise Unauthenticated(
+            "This token is not known. Sign in again, or create a token with `teamlore token create`."
+        )
+    if not access.check_user_auth_hash():
+        raise Unauthenticated("This token ended with its holder's logins. Sign in again.")
+    if not access.is_valid():
+        raise Unauthenticated("This token has expired. Refresh it, or sign in again.")
+    if access.get_resources() != [resource_at(host)]:
+        raise Unauthenticated(f"This token was not issued for {resource_at(host)}.")
+    if not connection.answer_arrived and access.data.get("parent") == connection.spent:
+        # Reads must go on when the disk is full or read-only.
+        with contextlib.suppress(DatabaseError):
+            Connection.objects.filter(pk=connection.pk, spent=connection.spent).update(answer_arrived=True)
+    return _in_team(connection, team), "write" in access.get_scopes()
+
+
+def _in_team(connection: Connection, team: str) -> ApiToken:
+    tokens = list(connection.tokens.select_related("team"))
+    live = [token.team.name for token in tokens if not token.revoked_at]
+    wanted = " ".join(team.split()).casefold() or str(connection.default_team_id)
+    by_name = {token.team.name.casefold(): token for token in tokens} if team.strip() else {}
+    if token := ({str(token.team_id): token for token in tokens} | by_name).get(wanted):
+        return token
+    if not live:
+        raise Unauthenticated("This token was revoked.")
+    raise Forbidden(
+        f"This connection reaches no team named {team[:100]!r}. It reaches: {', '.join(live)}. "
+        "After joining a team, connect the agent again."
+    )

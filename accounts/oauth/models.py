@@ -1,0 +1,42 @@
+from allauth.idp.oidc.models import Client
+from django.db import models
+from django.utils import timezone
+
+from accounts.models import ApiToken, Team, User
+
+
+class Connection(models.Model):
+    """One consent. It acts through an API token in each team that it reaches, and ends with the last."""
+
+    grant_id = models.CharField(max_length=32, unique=True)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    client = models.ForeignKey(Client, models.CASCADE, related_name="connections")
+    scope = models.CharField(max_length=100)
+    default_team = models.ForeignKey(Team, models.CASCADE, related_name="+")
+    tokens = models.ManyToManyField(ApiToken, related_name="connections")
+    created_at = models.DateTimeField(default=timezone.now)
+    spent = models.CharField(max_length=64, blank=True, help_text="The last refresh token's hash.")
+    spent_at = models.DateTimeField(default=timezone.now)
+    answer_arrived = models.BooleanField(default=False, help_text="What that refresh gave has been used.")
+
+    def __str__(self) -> str:
+        return f"{self.client.name} for {self.user}"
+
+    @property
+    def can_write(self) -> bool:
+        return "write" in self.scope.split()
+
+
+class DeviceRequest(models.Model):
+    """A terminal that waits for consent. It is a row, since web processes need not share a cache."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    user_code = models.CharField(max_length=8, unique=True)
+    client = models.ForeignKey(Client, models.CASCADE, related_name="+")
+    scope = models.CharField(max_length=100)
+    expires_at = models.DateTimeField()
+    user = models.ForeignKey(User, models.CASCADE, null=True, blank=True, related_name="+")
+    allowed = models.BooleanField(null=True)
+
+    def __str__(self) -> str:
+        return f"{self.user_code[:4]}-{self.user_code[4:]}"

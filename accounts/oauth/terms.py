@@ -1,0 +1,46 @@
+"""What a token is for: this portal, and reading or also writing."""
+
+from collections.abc import Iterable
+
+from django.conf import settings
+
+from accounts.errors import Forbidden
+
+SCOPES = ("read", "write", "offline_access")
+
+
+class InsufficientScope(Forbidden):
+    code = "insufficient_scope"
+
+    def __init__(self) -> None:
+        super().__init__("This agent was allowed to read only. Connect it again with the `write` scope.")
+
+
+def origin_at(host: str) -> str:
+    """The portal's address, which is also the issuer. `host` has passed ALLOWED_HOSTS."""
+    return str(settings.PUBLIC_URL or f"http://{host.lower()}")
+
+
+def resource_at(host: str) -> str:
+    return f"{origin_at(host)}/mcp"
+
+
+def names_this_portal(resources: Iterable[str], host: str) -> bool:
+    """Clients send the URL as it was typed, perhaps with `?project=` or a closing slash."""
+    ours = (resource_at(host), origin_at(host))
+    return all(each.partition("?")[0].rstrip("/").lower() in ours for each in resources)
+
+
+def scopes_for(requested: str) -> list[str]:
+    """Unknown scopes are dropped, since some clients ask every server for `openid` or one of their own."""
+    asked = set(requested.split())
+    if "write" in asked or "read" not in asked:
+        asked |= {"read", "write"}
+    return [scope for scope in SCOPES if scope in asked]
+
+
+def challenge(host: str, refusal: Exception) -> str:
+    """The WWW-Authenticate header, from which a client finds out how to sign in."""
+    error = 'error="insufficient_scope", ' if isinstance(refusal, InsufficientScope) else ""
+    metadata = f"{origin_at(host)}/.well-known/oauth-protected-resource/mcp"
+    return f'Bearer realm="Teamlore", {error}resource_metadata="{metadata}", scope="read write"'

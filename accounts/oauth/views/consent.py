@@ -1,0 +1,111 @@
+"""The pages on which a person lets an agent in. Nothing skips them."""
+
+import re
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from allauth.core.internal.httpkit import add_query_params
+from allauth.idp.oidc.internal.oauthlib.server import get_server
+from allauth.idp.oidc.internal.oauthlib.utils import get_validator_context
+from allauth.idp.oidc.models import Client
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.csp import csp_override
+from oauthlib.oauth2.rfc6749.errors import InvalidClientIdError, OAuth2Error
+
+from accounts.actors import Actor
+from accounts.errors import Invalid, RateLimited
+from accounts.oauth import devices
+from accounts.oauth.clients import LOOPBACK, is_safe_redirect
+from accounts.oauth.terms import origin_at, scopes_for
+from accounts.oauth.views.endpoint import audience, refuse_nul, within_limit
+from accounts.queries import memberships_of
+from accounts.views.acting import page
+
+HEEDED = ("client_id", "redirect_uri", "response_type", "state", "code_challenge", "code_challenge_method")
+UNKNOWN_CLIENT = (
+    "This agent is not registered here. Clear its saved sign-in and connect again. "
+    "If its id is a URL, the operator must list that host in TEAMLORE_OAUTH_CLIENT_HOSTS."
+)
+
+
+# Browsers apply form-action to every redirect after a form, and a client's callback may redirect again.
+@csp_override({name: value for name, value in settings.SECURE_CSP.items() if name != "form-action"})
+@page
+def authorize(request: HttpRequest, actor: Actor) -> HttpResponse:
+    """A faulty request gets a page, not a redirect: anyone can register any address."""
+    given = {name: request.GET[name] for name in HEEDED if name in request.GET}
+    scopes = scopes_for(request.GET.get("scope", ""))
+    uri = f"{request.path}?{urlencode(given | {'scope': ' '.join(scopes)})}"
+    client, target = _checked(request, given, uri), given["redirect_uri"]
+    if request.method != "POST":
+        return _ask(request, client, scopes, **_destination(target))
+    if granted := _granted(request, scopes):
+        answer = get_server().create_authorization_response(
+            uri, scopes=granted, credentials={"user": actor.user}
+        )
+        target = answer[0]["Location"]
+    else:
+        state = {"state": given["state"]} if "state" in given else {}
+        target = add_query_params(target, {"error": "access_denied", **state})
+    target = add_query_params(target, {"iss": origin_at(request.get_host())})
+    # Django's redirect refuses an app's own scheme.
+    return HttpResponse(status=303, headers={"Location": target})
+
+
+@page
+def device(request: HttpRequest, actor: Actor) -> HttpResponse:
+    typed = request.GET.get("code", "")
+    if typed and not within_limit(request, "device_user_code"):
+        raise RateLimited("You have tried too many codes. Wait a minute.", retry_after=60)
+    if not typed or not (waiting := devices.waiting(typed)):
+        return render(request, "idp/device.html", {"typed": typed})
+    if request.method != "POST":
+        return _ask(request, waiting.client, waiting.scope.split(), code=str(waiting))
+    assert actor.user
+    granted = _granted(request, waiting.scope.split())
+    devices.decide(waiting, actor.user, granted)
+    return render(request, "idp/decided.html", {"allowed": bool(granted)})
+
+
+def _checked(request: HttpRequest, given: dict[str, str], uri: str) -> Client:
+    if given.get("response_type") != "code":
+        raise Invalid("The agent must ask for response_type=code.")
+    challenge = given.get("code_challenge", "")
+    if given.get("code_challenge_method") != "S256" or not re.fullmatch(r"[A-Za-z0-9_-]{43}", challenge):
+        raise Invalid("The agent must use PKCE, with code_challenge_method=S256.")
+    if not is_safe_redirect(given.get("redirect_uri", "")):
+        raise Invalid("The agent's redirect_uri must be https, http on loopback, or an app's own scheme.")
+    try:
+        refuse_nul(request)
+        get_validator_context().requested_resources = audience(request)
+        return get_server().validate_authorization_request(uri)[1]["request"].client
+    except InvalidClientIdError:
+        raise Invalid(UNKNOWN_CLIENT) from None
+    except OAuth2Error as error:
+        raise Invalid(f"The agent's request was refused. {error.description or error.error}") from None
+
+
+def _destination(redirect_uri: str) -> dict[str, Any]:
+    parts = urlsplit(redirect_uri)
+    if parts.scheme in ("http", "https"):
+        return {"destination": parts.netloc, "local": parts.hostname in LOOPBACK}
+    return {"destination": f"{parts.scheme}://{parts.netloc}", "local": True}
+
+
+def _ask(request: HttpRequest, client: Client, scopes: list[str], **context: Any) -> HttpResponse:
+    assert request.user.is_authenticated
+    context |= {
+        "client": client,
+        "publisher": urlsplit(client.pk).hostname,
+        "writes": "write" in scopes,
+        "memberships": memberships_of(request.user),
+    }
+    return render(request, "idp/consent.html", context)
+
+
+def _granted(request: HttpRequest, asked: list[str]) -> list[str]:
+    if request.POST.get("decision") != "allow":
+        return []
+    return [scope for scope in asked if scope != "write" or "write" in request.POST]

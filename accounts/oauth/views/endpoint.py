@@ -1,0 +1,67 @@
+"""What the endpoints that clients call have in common."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from allauth.core.internal import ratelimit
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
+from oauthlib.oauth2.rfc6749.errors import CustomOAuth2Error, InvalidRequestError, OAuth2Error
+
+from accounts.oauth.terms import names_this_portal, resource_at
+
+type View = Callable[..., HttpResponse]
+
+# No cookie counts here, so a page of any origin may call.
+HEADERS = {
+    "Access-Control-Allow-Origin": "*",
+    "Access-Control-Allow-Headers": "Authorization, Content-Type, MCP-Protocol-Version",
+    "Cache-Control": "no-store",
+}
+
+
+def endpoint(method: str) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def respond(request: HttpRequest, **arguments: Any) -> HttpResponse:
+            try:
+                if request.method == method:
+                    refuse_nul(request)
+                    response = view(request, **arguments)
+                else:
+                    status = 204 if request.method == "OPTIONS" else 405
+                    response = HttpResponse(status=status, headers={"Allow": method})
+            except OAuth2Error as error:
+                response = JsonResponse(dict(error.twotuples), status=error.status_code)
+            if response.status_code == 429:
+                response["Retry-After"] = 60
+            for name, value in HEADERS.items():
+                response[name] = value
+            return response
+
+        return csrf_exempt(respond)
+
+    return decorate
+
+
+def refuse_nul(request: HttpRequest) -> None:
+    if "%00" in request.GET.urlencode() + request.POST.urlencode():
+        raise InvalidRequestError("A parameter holds a NUL character.")
+
+
+def within_limit(request: HttpRequest, action: str) -> bool:
+    return bool(ratelimit.consume(request, app="allauth.idp.oidc", action=action, limit_get=True))
+
+
+def limit(request: HttpRequest, action: str) -> None:
+    if not within_limit(request, action):
+        raise CustomOAuth2Error("temporarily_unavailable", "Too many requests.", status_code=429)
+
+
+def audience(request: HttpRequest) -> list[str]:
+    """Every token is for this portal alone, whether or not the client names it (RFC 8707)."""
+    host = request.get_host()
+    if not names_this_portal(request.GET.getlist("resource") + request.POST.getlist("resource"), host):
+        raise CustomOAuth2Error("invalid_target", f"The only resource here is {resource_at(host)}.")
+    return [resource_at(host)]
