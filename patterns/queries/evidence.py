@@ -30,7 +30,9 @@ def votes_on(pattern: Pattern) -> QuerySet[Vote]:
 
 def ballots_on(pattern: Pattern) -> list[Ballot]:
     explained = ExpressionWrapper(Q(note_held=False) & ~Q(note=""), BooleanField())
-    rows = votes_on(pattern).values_list("pk", "user_id", "kind", "created_at", "on_page", explained)
+    rows = votes_on(pattern).values_list(
+        "pk", "user_id", "kind", "created_at", "on_page", explained, "user__is_service"
+    )
     return [Ballot._make(row) for row in rows]
 
 
@@ -44,13 +46,15 @@ def evidence_for(pattern: Pattern) -> Evidence:
     rows = list(votes_on(pattern).values_list("pk", "kind", "user_id", "session"))
     ballots = ballots_on(pattern)
     counted = tally_of(pattern, ballots).counted
+    services = {ballot.person for ballot in ballots if ballot.by_service}
     parts = []
     for kind, verb in ((Vote.Kind.CONFIRM, "confirmed"), (Vote.Kind.CORRECT, "corrected")):
         if cast := [(person, session) for _, voted, person, session in rows if voted == kind]:
             people = {person for person, _ in cast}
+            voters = {"engineer": people - services, "service account": people & services}
             parts.append(
                 f"{verb} {_count(len(cast), 'time')} across {_count(len(set(cast)), 'session')} "
-                f"by {_count(len(people), 'engineer')}"
+                f"by {' and '.join(_count(len(some), noun) for noun, some in voters.items() if some)}"
             )
     revision = pattern.revision
     if revision.imported_confirmations or revision.imported_corrections:

@@ -35,7 +35,7 @@ def edit(request: HttpRequest, actor: Actor, pattern: Pattern) -> HttpResponse:
         changeable(actor, str(pattern.uid), None)
         return _editor(request, actor, pattern, EditForm(initial=EditForm.values_of(pattern.revision)))
     form = EditForm(request.POST)
-    valid, number = form.is_valid(), form.cleaned_data.get("revision")
+    valid, number = form.is_valid(), form.cleaned_data.get("revision", 0)
     seen = revisions(actor, pattern).filter(number=number).first() if valid else None
     form.initial = EditForm.values_of(seen or pattern.revision)
     if not valid:

@@ -59,7 +59,7 @@ class PatternForm(forms.Form):
         return {name: self.cleaned_data[name] for name in names if name in TEXT_FIELDS}
 
     @property
-    def place(self) -> dict[str, str]:
+    def place(self) -> dict[str, Any]:
         name = self.cleaned_data["project"].strip()
         return {"scope": "project" if name else "global", "project": name}
 
