@@ -54,7 +54,10 @@ class Actor:
         return self.user is not None and self.user.pk == user_id
 
     def works_alone(self) -> bool:
-        return self.team.memberships.count() == 1
+        """Whether this is the team's only person. A service account is nobody's colleague."""
+        if self.user and self.user.is_service:
+            return False
+        return self.team.memberships.filter(user__is_service=False).count() == 1
 
     def require(self, role: Role, action: str) -> None:
         if self.role.rank < role.rank:

@@ -1,10 +1,11 @@
 """Reads of people, teams, tokens and events."""
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from accounts.actors import Actor
 from accounts.errors import NotFound
-from accounts.models import ApiToken, Event, Membership, Role, Team, User
+from accounts.models import ApiToken, Event, Invitation, Membership, Role, Team, User
 from accounts.validation import check_length
 
 
@@ -42,6 +43,27 @@ def get_member(actor: Actor, user_id: int) -> Membership:
     if membership := members(actor).filter(user__pk=user_id).first():
         return membership
     raise NotFound(f"Member not found: {user_id}")
+
+
+def service_accounts(actor: Actor) -> QuerySet[Membership]:
+    return members(actor).filter(user__is_service=True)
+
+
+def open_invitations() -> QuerySet[Invitation]:
+    """Of every team, since whoever accepts one is not yet an actor."""
+    waiting = Invitation.objects.filter(accepted_at=None, revoked_at=None, expires_at__gt=timezone.now())
+    return waiting.select_related("team")
+
+
+def invitations(actor: Actor) -> QuerySet[Invitation]:
+    actor.require(Role.OWNER, "see invitations")
+    return open_invitations().filter(team=actor.team).select_related("invited_by")
+
+
+def unproven_account(actor: Actor, user: User) -> Invitation | None:
+    """The invitation by which another team opened this account, if no provider has confirmed it since."""
+    opened = Invitation.objects.filter(email=user.email, made_account=True).exclude(team=actor.team)
+    return None if user.sso_login_at else opened.first()
 
 
 def tokens(actor: Actor) -> QuerySet[ApiToken]:

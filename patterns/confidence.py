@@ -63,6 +63,7 @@ class Ballot(NamedTuple):
     at: datetime
     on_page: bool
     explained: bool = False
+    by_service: bool = False
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ def tally(ballots: Iterable[Ballot], *, author: int | None, per_person: int) -> 
             corrected.add(ballot.person)
             if seen[ballot.person] == 1 and not approved:
                 disputes.append(ballot)
-        elif ballot.person != author and ballot.person not in corrected:
+        elif ballot.person != author and ballot.person not in corrected and not ballot.by_service:
             supporters.add(ballot.person)
             confirmed_on_page |= ballot.on_page
 

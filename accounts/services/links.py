@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from accounts.errors import Unauthenticated
+from accounts.errors import Invalid, Unauthenticated
 from accounts.models import SignInLink, User
 from accounts.models.credentials import digest_of
 
@@ -14,6 +14,8 @@ LIFETIME = timedelta(hours=24)
 
 def create_sign_in_link(user: User) -> str:
     """Return the path of a link that signs this person in once."""
+    if user.is_service:
+        raise Invalid("A service account cannot sign in. Make it a token with `teamlore token create`.")
     now = timezone.now()
     SignInLink.objects.filter(expires_at__lt=now).delete()
     secret = secrets.token_urlsafe(32)
@@ -29,4 +31,8 @@ def redeem_sign_in_link(secret: str) -> User:
     # Of two requests with one link, only one deletes a row.
     if link is None or not links.delete()[0]:
         raise Unauthenticated("This sign-in link has been used or has expired.")
+    if link.user.sso_login_at:
+        # The operator's word stands in for the provider's, which may be down.
+        link.user.sso_login_at = timezone.now()
+        link.user.save(update_fields=["sso_login_at"])
     return link.user

@@ -4,16 +4,19 @@ from django.contrib.auth.hashers import make_password
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from accounts import queries
 from accounts.actors import Actor
 from accounts.errors import Invalid, NotFound
-from accounts.models import Membership, Role, Team, User
+from accounts.models import Membership, Role, Source, Team, User
 from accounts.services.writing import record, writing
 from accounts.validation import check_length, check_name
 
 FIRST_TEAM = "default"
+# No real address ends in .invalid.
+SERVICE_DOMAIN = "service.invalid"
 
 
 @transaction.atomic
@@ -42,37 +45,68 @@ def add_member(actor: Actor, email: str, role: str, *, name: str = "") -> Member
     """Put a person in the team with this role. A new person has no password until they set one."""
     with writing(actor, Role.OWNER, "add members"):
         email = checked_email(email)
-        defaults = {
-            "name": check_name("name", name.strip() or email.partition("@")[0], 200),
-            "password": make_password(None),
-        }
+        if membership := queries.members(actor).filter(user__email=email).first():
+            return set_role(actor, membership, role, Source.HAND)
+        person = new_person(personal_email(email), name)
+        defaults = {"name": person.name, "password": person.password}
         user, _ = User.objects.get_or_create(email=email, defaults=defaults)
-        if queries.members(actor).filter(user=user).exists():
-            return change_role(actor, user, role)
-        membership = Membership.objects.create(team=actor.team, user=user, role=checked_role(role))
-        record(actor, "member.added", email, role=role)
-    return membership
+        return enrol(actor, user, role)
 
 
 def change_role(actor: Actor, user: User, role: str) -> Membership:
+    """A membership that a group gave goes on following the group."""
     with writing(actor, Role.OWNER, "change roles"):
         membership = queries.membership_of(actor, user)
-        if membership.role != checked_role(role):
-            _keep_an_owner(membership)
-            record(actor, "member.role_changed", user.email, role=role, was=membership.role)
-            membership.role = role
-            membership.save()
-    return membership
+        by_hand = membership.source == Source.DOMAIN and membership.role != role
+        return set_role(actor, membership, role, Source.HAND if by_hand else membership.source)
 
 
 def remove_member(actor: Actor, user: User) -> None:
     """End a person's access at once. What they wrote stays."""
     with writing(actor, Role.OWNER, "remove members"):
-        membership = queries.membership_of(actor, user)
-        _keep_an_owner(membership)
-        membership.delete()
-        actor.team.tokens.filter(user=user, revoked_at=None).update(revoked_at=timezone.now())
-        record(actor, "member.removed", user.email)
+        end_membership(actor, queries.membership_of(actor, user))
+        actor.team.removals.get_or_create(user=user)
+    user.refresh_from_db(fields=["session_epoch"])
+
+
+def new_person(email: str, name: str) -> User:
+    """Not yet saved, and with no password."""
+    name = check_name("name", name.strip() or email.partition("@")[0], 200)
+    return User(email=email, name=name, password=make_password(None))
+
+
+def enrol(actor: Actor, user: User, role: str, source: str = Source.HAND, **why: str) -> Membership:
+    """The caller holds the team's write lock, as for `set_role` and `end_membership`."""
+    membership = actor.team.memberships.create(user=user, role=_role_for(user, role), source=source)
+    if source == Source.HAND:
+        actor.team.removals.filter(user=user).delete()
+    record(actor, "member.added", user.email, role=role, **why)
+    return membership
+
+
+def set_role(actor: Actor, membership: Membership, role: str, source: str) -> Membership:
+    if membership.role != _role_for(membership.user, role):
+        _step_down(membership)
+        record(actor, "member.role_changed", membership.user.email, role=role, was=membership.role)
+    membership.role, membership.source = role, source
+    membership.save()
+    return membership
+
+
+def end_membership(actor: Actor, membership: Membership, **why: str) -> None:
+    user, now = membership.user, timezone.now()
+    _step_down(membership)
+    membership.delete()
+    actor.team.tokens.filter(user=user, revoked_at=None).update(revoked_at=now)
+    queries.open_invitations().filter(team=actor.team, email=user.email).update(revoked_at=now)
+    User.objects.filter(pk=user.pk).update(session_epoch=F("session_epoch") + 1)
+    record(actor, "member.removed", user.email, **why)
+
+
+def personal_email(email: str) -> str:
+    if (email := checked_email(email)).endswith(f".{SERVICE_DOMAIN}"):
+        raise Invalid(f"Addresses in {SERVICE_DOMAIN} are kept for service accounts.")
+    return email
 
 
 def checked_email(email: str) -> str:
@@ -90,7 +124,16 @@ def checked_role(role: str) -> Role:
     return Role(role)
 
 
-def _keep_an_owner(leaving: Membership) -> None:
+def _role_for(user: User, role: str) -> Role:
+    if checked_role(role).rank > Role.MEMBER.rank and user.is_service:
+        raise Invalid("A service account is a viewer or a member: it never moderates.")
+    return Role(role)
+
+
+def _step_down(leaving: Membership) -> None:
     others = leaving.team.memberships.filter(role=Role.OWNER).exclude(pk=leaving.pk)
     if leaving.role == Role.OWNER and not others.exists():
         raise Invalid(f"{leaving.user.email} is the only owner of {leaving.team}. Name another owner first.")
+    # Or an owner could leave a way back in for themselves.
+    sent = queries.open_invitations().filter(team=leaving.team, invited_by=leaving.user)
+    sent.update(revoked_at=timezone.now())

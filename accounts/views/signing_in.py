@@ -1,19 +1,23 @@
-"""Signing in by link, and choosing a password. The rest is django-allauth's."""
+"""Signing in by link or password, and choosing a password. The rest is django-allauth's."""
 
 import time
+from collections.abc import Callable
+from typing import Any
 
 from allauth.account.forms import ChangePasswordForm, SetPasswordForm
-from allauth.account.views import PasswordChangeView
+from allauth.account.views import LoginView, PasswordChangeView
 from django.conf import settings
-from django.contrib.auth import login
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from accounts.errors import Unauthenticated
+from accounts.backends import may_use_password
+from accounts.errors import Forbidden, Unauthenticated
 from accounts.services.links import redeem_sign_in_link
+from accounts.views.sessions import start_session
+from accounts.views.sso import provider_links
 
 LINK_USED_AT = "link_used_at"
 SECONDS_TO_RESET = 15 * 60
@@ -29,9 +33,32 @@ def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
         user = redeem_sign_in_link(secret)
     except Unauthenticated:
         return render(request, "account/link_used.html", status=410)
-    login(request, user)
+    start_session(request, user)
     request.session[LINK_USED_AT] = time.time()
     return redirect(settings.LOGIN_REDIRECT_URL)
+
+
+class SignIn(LoginView):
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if request.method not in ("GET", "HEAD") and not settings.PASSWORD_LOGIN:
+            raise Forbidden("Signing in with a password is turned off on this portal.")
+        response = super().dispatch(request, *args, **kwargs)
+        if response.status_code == 429:
+            response.headers.setdefault("Retry-After", "60")
+        return response
+
+    def get_context_data(self, **given: Any) -> dict[str, Any]:
+        ways = {"providers": provider_links(self.get_next_url()), "password_login": settings.PASSWORD_LOGIN}
+        return super().get_context_data(**given) | ways
+
+
+def if_passwords_apply(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    def guarded(request: HttpRequest) -> HttpResponse:
+        if request.user.is_authenticated and not may_use_password(request.user):
+            raise Forbidden("You sign in with SSO, so you have no password here.")
+        return view(request)
+
+    return guarded
 
 
 class ChangePassword(PasswordChangeView):

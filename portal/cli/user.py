@@ -6,7 +6,7 @@ from portal.cli.operating import operator_of, print_table, start, team_option
 
 @click.group("user")
 def command() -> None:
-    """Add, list and remove people, and sign them in."""
+    """Add, invite, list and remove people, and sign them in."""
 
 
 @command.command("add")
@@ -14,19 +14,46 @@ def command() -> None:
 @click.option("--team", default="", metavar="NAME", help="Made if it is new. Default: the first team.")
 @click.option("--role", required=True, metavar="ROLE", help="viewer, member, moderator or owner.")
 @click.option("--name", default="", help="What teammates see. Default: the start of the email.")
-def add(email: str, team: str, role: str, name: str) -> None:
+@click.option("--service", is_flag=True, help="Add a service account, with a name in place of EMAIL.")
+def add(email: str, team: str, role: str, name: str, service: bool) -> None:
     """Put a person in a team, or change their role in it."""
+    if service and name:
+        raise click.UsageError("A service account's name goes in place of EMAIL, not in --name.")
     start()
     from django.db import transaction
 
     from accounts.actors import Actor
-    from accounts.queries import team_named
+    from accounts.queries import team_named, unproven_account
     from accounts.services.members import add_member, ensure_team
+    from accounts.services.service_accounts import add_service_account
 
     with transaction.atomic():
         operator = Actor.operator(ensure_team(team) if team else team_named(None))
-        membership = add_member(operator, email, role, name=name)
+        if service:
+            membership = add_service_account(operator, email, role)
+        else:
+            membership = add_member(operator, email, role, name=name)
     click.echo(f"{membership.user.email} has the {membership.role} role in {membership.team}.")
+    if invitation := unproven_account(operator, membership.user):
+        click.echo(
+            f"Warning: an invitation to {invitation.team} opened this account, and whoever held that link "
+            "chose its password. If that may be someone else, remove them and use `teamlore user invite`.",
+            err=True,
+        )
+
+
+@command.command("invite")
+@click.argument("email")
+@team_option
+@click.option(
+    "--role", default="member", metavar="ROLE", help="viewer, member (default), moderator or owner."
+)
+def invite(email: str, team: str, role: str) -> None:
+    """Print a link that lets this email join a team, once and within a week."""
+    operator = operator_of(team)
+    from accounts.services import invitations
+
+    click.echo(portal_address() + invitations.invite(operator, email, role).path)
 
 
 @command.command("link")

@@ -1,14 +1,30 @@
 """Signing in: passwords and SSO."""
 
 from portal import environment
+from portal.settings import sso
 
-SSO_PROVIDERS: dict[str, str] = {}
+SIGN_IN_APPS = [
+    "allauth",
+    "allauth.account",
+    "allauth.socialaccount",
+    *(f"allauth.socialaccount.providers.{name}" for name in ("openid_connect", "github", "google")),
+]
+
+SOCIALACCOUNT_PROVIDERS = sso.providers()
+SOCIALACCOUNT_ADAPTER = "accounts.sso.adapter.SocialAccountAdapter"
+SOCIALACCOUNT_LOGIN_ON_GET = True
+SOCIALACCOUNT_QUERY_EMAIL = True
+SSO_PROVIDERS = sso.names(SOCIALACCOUNT_PROVIDERS)
+SSO_DOMAINS = sso.domain_rules(bool(SSO_PROVIDERS))
+SSO_GROUPS = sso.group_rules()
 SSO_LAPSE_DAYS = environment.number("SSO_LAPSE_DAYS", 30)
-
-SIGN_IN_APPS = ["allauth", "allauth.account"]
+OIDC_ISSUER = sso.issuer()
+OIDC_GROUPS_CLAIM = environment.text("OIDC_GROUPS_CLAIM", "groups")
+OIDC_VERIFIED_CLAIM = environment.text("OIDC_VERIFIED_CLAIM", "email_verified")
+PASSWORD_LOGIN = sso.password_login(bool(SSO_PROVIDERS))
 
 AUTH_USER_MODEL = "accounts.User"
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTHENTICATION_BACKENDS = ["accounts.backends.Backend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},

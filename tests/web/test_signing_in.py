@@ -16,6 +16,7 @@ from tests.web.support import browser_of, words_of
 
 PASSWORD = "plain tall window"
 PAGES = [url for module in modules_in(views) for url in getattr(module, "urlpatterns", [])]
+ROUTES = [str(url.pattern) for url in PAGES + urls.urlpatterns]
 NEW = {"password1": "quiet green ladder", "password2": "quiet green ladder"}
 
 
@@ -58,7 +59,7 @@ def test_an_expired_link_signs_nobody_in(client, teammate):
     assert client.get(link).status_code == 410
 
 
-@pytest.mark.parametrize("route", [str(url.pattern) for url in PAGES + urls.urlpatterns])
+@pytest.mark.parametrize("route", [route for route in ROUTES if not route.startswith("sign-in/sso/")])
 def test_no_page_shows_anything_without_a_login(client, author, route):
     pattern = store(author, "Deploy on Tuesdays")
     path = "/" + re.sub("<.*?>", str(pattern.uid), re.sub("<int:.*?>", "1", route))
@@ -66,7 +67,7 @@ def test_no_page_shows_anything_without_a_login(client, author, route):
     if response.status_code == 405:
         response = client.post(path, {"revision": 1}, follow=True)
     assert response.templates[0].name in {
-        f"account/{name}.html" for name in ("login", "link_used", "account_inactive")
+        f"account/{name}.html" for name in ("login", "link_used", "invitation_gone", "account_inactive")
     }
 
 
@@ -95,6 +96,12 @@ def test_after_five_failures_even_the_right_password_must_wait(client, with_pass
         sign_in(client, "wrong")
     assert "Too many failed login attempts" in words_of(sign_in(client, PASSWORD))
     assert not signed_in(client)
+
+
+def test_one_address_cannot_try_many_accounts(client, db):
+    answers = [sign_in(client, "wrong", f"guess{number}@example.com") for number in range(31)]
+    assert answers[-1].status_code == 429
+    assert int(answers[-1]["Retry-After"]) > 0
 
 
 @pytest.mark.parametrize("path", ["/accounts/signup/", "/account/signup/", "/account/password/reset/"])

@@ -1,0 +1,101 @@
+"""An SSO login: who the person is, and whether they may come in."""
+
+import contextlib
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from accounts import queries
+from accounts.errors import Forbidden, Invalid, NotFound
+from accounts.models import Identity, Membership, User
+from accounts.services.granting import apply_rules, matching_domains
+from accounts.services.invitations import accept_invitation
+from accounts.services.members import new_person, personal_email
+from accounts.sso.profiles import Profile
+
+
+class Admission(NamedTuple):
+    user: User
+    joined: Membership | None
+    """A team that the person has not seen before."""
+
+
+def admit(profile: Profile) -> Admission:
+    """Apply invitations and the operator's rules. A stranger is refused, and leaves no row behind."""
+    emails = _usable(profile.emails)
+    with transaction.atomic():
+        known = _known(profile, emails)
+        user = known or _newcomer(profile, emails)
+        seen = set(user.memberships.values_list("team", flat=True)) if user.last_login else set()
+        for invitation in queries.open_invitations().filter(email__in=emails).order_by("team"):
+            # It may have been revoked this instant.
+            with contextlib.suppress(NotFound):
+                accept_invitation(invitation, user)
+        apply_rules(user, emails if profile.proves_domain else [], profile.groups)
+        memberships = list(queries.memberships_of(user))
+        if memberships:
+            _note_login(user, profile)
+        elif not known:
+            raise _uninvited(user)
+    # Outside the transaction, since a membership that has just ended must stay ended.
+    if not memberships:
+        raise _uninvited(user)
+    return Admission(user, next((each for each in memberships if each.team_id not in seen), None))
+
+
+def _usable(emails: tuple[str, ...]) -> list[str]:
+    usable = []
+    # Lower-casing turns a few other letters into ASCII ones, and so one address into another.
+    for email in filter(str.isascii, emails):
+        with contextlib.suppress(Invalid):
+            usable.append(personal_email(email))
+    return usable
+
+
+def _known(profile: Profile, emails: list[str]) -> User | None:
+    user = User.objects.filter(identities__issuer=profile.issuer, identities__subject=profile.subject).first()
+    if user is None:
+        by_email = User.objects.in_bulk(emails, field_name="email")
+        user = next((by_email[email] for email in emails if email in by_email), None)
+    if user is None:
+        return None
+    if not user.is_active:
+        raise Forbidden("This account is closed.")
+    # A GitHub or Google account can outlast a job, and says nothing of groups.
+    if (
+        profile.issuer != settings.OIDC_ISSUER
+        and user.identities.filter(issuer=settings.OIDC_ISSUER).exists()
+    ):
+        raise Forbidden(
+            f"{user.email} signs in with {settings.SSO_PROVIDERS['oidc']}. Go back and choose that."
+        )
+    return user
+
+
+def _newcomer(profile: Profile, emails: list[str]) -> User:
+    if not emails:
+        raise Forbidden(
+            "Your provider has not verified your email address. "
+            "Verify it there, and ask a team's owner for an invitation."
+        )
+    invited = set(queries.open_invitations().filter(email__in=emails).values_list("email", flat=True))
+    email = min(emails, key=lambda email: (email not in invited, not matching_domains([email])))
+    user = new_person(email, "".join(filter(str.isprintable, profile.name))[:200])
+    user.save()
+    return user
+
+
+def _note_login(user: User, profile: Profile) -> None:
+    Identity.objects.get_or_create(issuer=profile.issuer, subject=profile.subject, defaults={"user": user})
+    user.refresh_from_db()
+    if user.sso_login_at is None:
+        # This also ends the sessions of whoever knew the password.
+        user.set_unusable_password()
+    user.sso_login_at = timezone.now()
+    user.save(update_fields=["password", "sso_login_at"])
+
+
+def _uninvited(user: User) -> Forbidden:
+    return Forbidden(f"{user.email} is in no team here. Ask a team's owner for an invitation.")

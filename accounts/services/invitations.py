@@ -1,0 +1,97 @@
+"""Invitations. An owner sees the link, so it never signs anyone in to an account that exists."""
+
+import secrets
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from accounts import queries
+from accounts.actors import Actor
+from accounts.errors import Forbidden, Invalid, NotFound
+from accounts.models import Invitation, Membership, Role, User
+from accounts.models.credentials import digest_of
+from accounts.services.members import checked_role, enrol, new_person, personal_email
+from accounts.services.writing import record, writing
+
+LIFETIME = timedelta(days=7)
+GONE = "This invitation has been used or revoked, or has expired."
+
+
+class NewInvitation(NamedTuple):
+    invitation: Invitation
+    path: str
+
+
+def invite(actor: Actor, email: str, role: str) -> NewInvitation:
+    """Make a link that lets this email join once. It replaces any earlier one."""
+    with writing(actor, Role.OWNER, "invite people"):
+        email, role, now = personal_email(email), checked_role(role), timezone.now()
+        if queries.members(actor).filter(user__email=email).exists():
+            raise Invalid(f"{email} is already a member of {actor.team}.")
+        queries.open_invitations().filter(team=actor.team, email=email).update(revoked_at=now)
+        secret = secrets.token_urlsafe(32)
+        invitation = actor.team.invitations.create(
+            email=email, role=role, digest=digest_of(secret), invited_by=actor.user, expires_at=now + LIFETIME
+        )
+        record(actor, "invitation.created", email, role=role)
+    return NewInvitation(invitation, f"/sign-in/invitation/{secret}/")
+
+
+def revoke_invitation(actor: Actor, invitation_id: int) -> Invitation:
+    with writing(actor, Role.OWNER, "revoke invitations"):
+        invitation = queries.invitations(actor).filter(pk=invitation_id).first()
+        if invitation is None:
+            raise NotFound(f"There is no open invitation with the id {invitation_id}.")
+        invitation.revoked_at = timezone.now()
+        invitation.save(update_fields=["revoked_at"])
+        record(actor, "invitation.revoked", invitation.email)
+    return invitation
+
+
+def invitation_behind(secret: str) -> Invitation:
+    if invitation := queries.open_invitations().filter(digest=digest_of(secret)).first():
+        return invitation
+    raise NotFound(GONE)
+
+
+def accept_invitation(invitation: Invitation, user: User) -> Membership:
+    """Let in a person who has shown that the invited email is theirs."""
+    operator = Actor.operator(invitation.team)
+    with writing(operator, Role.OWNER, "accept invitations"):
+        if not queries.open_invitations().filter(pk=invitation.pk).update(accepted_at=timezone.now()):
+            raise NotFound(GONE)
+        present = queries.members(operator).filter(user=user).first()
+        return present or enrol(operator, user, invitation.role, by="invitation")
+
+
+def accept_as(secret: str, user: User) -> Membership:
+    """Accept as someone who is signed in."""
+    invitation = invitation_behind(secret)
+    if user.email != invitation.email:
+        raise Forbidden(f"This invitation is for {invitation.email}, and you are signed in as {user.email}.")
+    return accept_invitation(invitation, user)
+
+
+def opens_an_account(invitation: Invitation) -> bool:
+    """With SSO, an account is only ever opened on a provider's word that the email is the person's."""
+    return not settings.SSO_PROVIDERS and not User.objects.filter(email=invitation.email).exists()
+
+
+def accept_with_password(secret: str, name: str, password: str) -> Membership:
+    """Open the account of a newcomer."""
+    invitation = invitation_behind(secret)
+    refusal = Forbidden(f"Sign in as {invitation.email} to accept this invitation.")
+    if not opens_an_account(invitation):
+        raise refusal
+    user = new_person(invitation.email, name)
+    user.set_password(password)
+    try:
+        with transaction.atomic():
+            user.save()
+            Invitation.objects.filter(pk=invitation.pk).update(made_account=True)
+            return accept_invitation(invitation, user)
+    except IntegrityError:
+        raise refusal from None

@@ -1,0 +1,27 @@
+"""Starting a browser session, and the page that comes first."""
+
+from datetime import timedelta
+from urllib.parse import urlencode
+
+from django.contrib.auth import login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.lapsing import uses_sso
+from accounts.models import Membership, User
+
+SSO_SESSION = timedelta(days=7)
+
+
+def start_session(request: HttpRequest, user: User) -> None:
+    login(request, user)
+    if uses_sso(user):
+        # A date, since a duration starts again whenever the session is saved.
+        request.session.set_expiry(timezone.now() + SSO_SESSION)
+
+
+def to_welcome(membership: Membership, then: str | None = None) -> HttpResponse:
+    query = {"team": membership.team_id} | ({"next": then} if then and then != "/" else {})
+    return redirect(f"{reverse('welcome')}?{urlencode(query)}")

@@ -1,0 +1,60 @@
+"""The way to a provider and back. allauth speaks the protocols, and `admit` decides."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlencode
+
+from django.conf import settings
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from requests import RequestException
+
+from accounts.errors import Refusal
+from accounts.services.admitting import admit
+from accounts.sso.profiles import profile_of
+from accounts.views.sessions import start_session, to_welcome
+
+logger = logging.getLogger(__name__)
+
+
+def provider_links(then: str | None = None) -> dict[str, str]:
+    """Links, not forms: `form-action` would have to list every host that a provider redirects through."""
+    query = f"?{urlencode({'next': then})}" if then else ""
+    return {f"/sign-in/sso/{key}/{query}": name for key, name in settings.SSO_PROVIDERS.items()}
+
+
+def if_configured(provider: str, view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @never_cache
+    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        if arguments.get("provider_id", provider) != provider or provider not in settings.SSO_PROVIDERS:
+            raise Http404
+        try:
+            return view(request, **arguments)
+        except RequestException as error:
+            return failed(request, error)
+
+    return guarded
+
+
+def arrive(request: HttpRequest, login: Any) -> HttpResponse:
+    try:
+        user, joined = admit(profile_of(login))
+    except Refusal as refusal:
+        context = {"heading": "You are not signed in", "reason": str(refusal)}
+        return render(request, "socialaccount/refused.html", context, status=refusal.status)
+    start_session(request, user)
+    then = login.get_redirect_url(request)
+    return to_welcome(joined, then) if joined else redirect(then or settings.LOGIN_REDIRECT_URL)
+
+
+def failed(request: HttpRequest, error: Exception | None) -> HttpResponse:
+    reason, status = "It was cancelled, or it took too long. Try again.", 401
+    if error:
+        # The message may quote a code or a token.
+        logger.warning("An SSO login failed with %s. Check the provider's settings.", type(error).__name__)
+        problem = "cannot be reached" if isinstance(error, RequestException) else "did not accept this portal"
+        reason, status = f"The provider {problem}. If this goes on, tell whoever runs the portal.", 502
+    context = {"heading": "Signing in did not finish", "reason": reason}
+    return render(request, "socialaccount/refused.html", context, status=status)

@@ -1,0 +1,37 @@
+"""Invitations in the admin: moderators read them, and owners revoke them."""
+
+from typing import Any
+
+from django.contrib.admin import action
+from django.http import HttpRequest
+
+from accounts.errors import Forbidden
+from accounts.models import Invitation, Role
+from accounts.services.invitations import revoke_invitation
+from patterns.admin.base import TeamAdmin, moderators_of
+from patterns.screening import reveal
+
+
+class InvitationAdmin(TeamAdmin):
+    event_actions = "^invitation"
+    list_display = ["email", "role", "state", "inviter", "team", "expires_at"]
+    list_filter = ["role", "team"]
+    list_select_related = ["team", "invited_by"]
+    search_fields = ["email"]
+    fields = readonly_fields = ["email", "role", "state", "inviter", "created_at", "expires_at"]
+    actions = ["revoke"]
+
+    def event_subject(self, row: Invitation) -> str:
+        return row.email
+
+    @action(description="Revoke")
+    def revoke(self, request: HttpRequest, rows: Any) -> None:
+        if not any(actor.can_manage for actor in moderators_of(request)):
+            raise Forbidden(f"It takes the {Role.OWNER} role to revoke invitations.")
+        self.act_on(request, rows, "Revoked", lambda actor, row: revoke_invitation(actor, row.pk))
+
+    def inviter(self, row: Invitation) -> str:
+        return reveal(row.invited_by.name) if row.invited_by else "operator"
+
+
+ADMINS = {Invitation: InvitationAdmin}
