@@ -1,0 +1,81 @@
+"""Puts a backup into the configured database, in one transaction."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.apps import apps
+from django.conf import settings
+from django.contrib.contenttypes.models import ContentType
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db.models import Model
+
+from accounts.errors import Outdated
+from accounts.models import User
+from patterns.search.keywords import text_index
+from portal.backup.files import check_whole, opened, opened_as_default
+from portal.backup.tables import copy_tables, stored_models
+from portal.backup.versions import version_of
+
+# The rows that a first run makes, and the tables that fill without anyone's doing.
+FIRST_RUN = {"accounts.Team": 1, "accounts.User": 1, "accounts.Membership": 1, "accounts.Event": 2}
+HOUSEKEEPING = {
+    "accounts.SignInLink",
+    "auth.Permission",
+    "contenttypes.ContentType",
+    "patterns.Job",
+    "patterns.JobRun",
+    "sessions.Session",
+}
+
+
+@contextmanager
+def brought_up_to_date(path: Path) -> Iterator[Path]:
+    """Check a backup, and give a copy of it that has been through this version's migrations."""
+    check_whole(path)
+    with tempfile.TemporaryDirectory(prefix="restoring-", dir=settings.HOME) as folder:
+        copy = shutil.copyfile(path, Path(folder, "copy"))
+        with opened_as_default(copy) as file:
+            version_of(file, str(path))
+            call_command("migrate", verbosity=0, skip_checks=True)
+        yield copy
+
+
+def restore(copy: Path, *, replace: bool) -> None:
+    """Both the copy and the database have this version's schema."""
+    version_of(connection, "The database")
+    models = stored_models(apps)
+    tables = [model._meta.db_table for model in models]
+    listed = ", ".join(map(connection.ops.quote_name, tables))
+    with opened(copy) as file, transaction.atomic(), connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            # Nothing may arrive between the check and the emptying. On SQLite the transaction sees to that.
+            cursor.execute(f"LOCK TABLE {listed}")
+        if not replace and (held := _beyond_a_first_run(models)):
+            raise Outdated(
+                f"This database is in use ({', '.join(held)}). "
+                "To discard all that it holds, for every team, add --replace."
+            )
+        for statement in connection.ops.sql_flush(no_style(), tables):
+            cursor.execute(statement)
+        copy_tables(models, file, connections[DEFAULT_DB_ALIAS])
+        if connection.vendor == "postgresql":
+            cursor.execute(f"ANALYZE {listed}")
+    ContentType.objects.clear_cache()
+    text_index().scrub()
+
+
+def _beyond_a_first_run(models: Sequence[type[Model]]) -> list[str]:
+    held = [
+        f"{model._meta.verbose_name_plural}: {count:,}"
+        for model in models
+        if model._meta.label not in HOUSEKEEPING
+        and (count := model._base_manager.count()) > FIRST_RUN.get(model._meta.label, 0)
+    ]
+    if not held and User.objects.filter(last_login__isnull=False).exists():
+        return ["its owner has signed in"]
+    return held

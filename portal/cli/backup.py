@@ -1,0 +1,26 @@
+from pathlib import Path
+
+import click
+
+from portal.cli.operating import load_settings
+
+
+@click.command("backup")
+@click.argument("path", type=click.Path(dir_okay=False, path_type=Path))
+def command(path: Path) -> None:
+    """Write the whole database to one file, while the portal goes on serving.
+
+    The file holds every team's patterns, people and credentials. An earlier backup at PATH is replaced.
+    """
+    if str(path) == "-":
+        raise click.BadParameter("a backup cannot go to standard output.", param_hint="PATH")
+    # No boot, which migrates: a backup is the way back from an upgrade.
+    load_settings()
+    from django.db import connection
+
+    from portal.backup.saving import back_up
+
+    back_up(path)
+    click.echo(
+        f"Backed up the {connection.display_name} database to {path} ({path.stat().st_size / 1e6:,.1f} MB)."
+    )
