@@ -11,12 +11,16 @@ from portal.cli.failures import explain
 COMMANDS = {
     "serve": "serve",
     "mcp": "mcp",
+    "login": "login",
+    "logout": "logout",
     "worker": "worker",
     "beat": "beat",
     "user": "user",
     "token": "token",
     "import": "importing",
     "jobs": "jobs",
+    "backup": "backup",
+    "restore": "restore",
     "manage": "manage",
 }
 

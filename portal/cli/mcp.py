@@ -8,7 +8,7 @@ from portal.client.project import project_of, without_credentials
 @click.option("--tools", default="", metavar="NAMES", help="Toolsets to offer, by comma. Default: all.")
 @click.option("--project", default="", metavar="NAME", help="A name or a remote. Default: from git.")
 def command(tools: str, project: str) -> None:
-    """Serve an agent over stdio: from the portal at TEAMLORE_URL, or else from the local store."""
+    """Serve an agent over stdio: from the portal of TEAMLORE_URL or the login, else the local store."""
     try:
         portal = configured_portal()
     except PortalError as error:

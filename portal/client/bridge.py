@@ -46,8 +46,6 @@ class Bridge:
         return answer
 
     def _relay(self, request: Message) -> Message:
-        if not self._connections.portal.token:
-            raise PortalError("TEAMLORE_URL is set and TEAMLORE_TOKEN is not. The portal needs a token.")
         timeout = CALL_SECONDS if request["method"] == "tools/call" else HANDSHAKE_SECONDS
         headers = self._headers | self._protocol_headers(request)
         reply = self._connections.request("POST", self._path, jsonrpc.encode(request), headers, timeout)
@@ -76,7 +74,6 @@ def _header_value(value: str) -> str:
 
 
 def _describe(reply: Reply) -> str:
-    match reply.body:
-        case {"error": {"message": str(message)}}:
-            return f"HTTP {reply.status}: {message}"
+    if reply.complaint:
+        return f"HTTP {reply.status}: {reply.complaint}"
     return f"HTTP {reply.status} with something other than an MCP answer. Check TEAMLORE_URL."

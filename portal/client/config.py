@@ -5,14 +5,18 @@ import re
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from portal.client.credentials import stored_login
+from portal.client.errors import PortalError
 
-class PortalError(Exception):
-    """The portal cannot be used. The message names the cause and holds no secret."""
+__all__ = ["Portal", "PortalError", "base_url", "configured_portal"]
 
 
 class Portal(NamedTuple):
+    """With no token, calls are made with the stored login, if that is for this very address."""
+
     url: str
-    token: str
+    token: str = ""
+    team: str = ""
 
     def __repr__(self) -> str:
         return f"Portal({self.url!r})"
@@ -22,14 +26,18 @@ def configured_portal() -> Portal | None:
     """Return the portal that commands go to, or None if they work on the local store."""
     url = os.environ.get("TEAMLORE_URL", "").strip()
     token = os.environ.get("TEAMLORE_TOKEN", "").strip()
-    if not url:
-        return None
-    if not re.fullmatch(r"[ -~]*", token):
-        raise PortalError("TEAMLORE_TOKEN holds characters that no token has. Copy it again.")
-    return Portal(base_url(url), token)
+    url = url and base_url(url)
+    if url and token:
+        if not re.fullmatch(r"[ -~]*", token):
+            raise PortalError("TEAMLORE_TOKEN holds characters that no token has. Copy it again.")
+        return Portal(url, token)
+    login = stored_login()
+    if login and url in ("", login.url):
+        return Portal(login.url, team=login.team)
+    return Portal(url) if url else None
 
 
-def base_url(url: str) -> str:
+def base_url(url: str, name: str = "TEAMLORE_URL") -> str:
     """Accept the portal's address with or without the `/mcp` that agents are given."""
     try:
         parts = urlsplit(url)
@@ -38,6 +46,6 @@ def base_url(url: str) -> str:
         valid = False
     if not valid or parts.username is not None or parts.query or not re.fullmatch(r"[!-~]+", url):
         raise PortalError(
-            "TEAMLORE_URL must be the portal's address with no login or query, such as https://lore.example.com."
+            f"{name} must be the portal's address with no login or query, such as https://lore.example.com."
         )
     return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix('/mcp')}"

@@ -1,19 +1,13 @@
-"""HTTP to the portal over kept-alive connections, with every failure put into words."""
+"""The one way to call the portal: with the configured token, or with the stored login, kept fresh."""
 
-import http.client
-import json
-from collections import deque
-from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import quote
 
-from portal.client.config import Portal, PortalError
+from portal.client import refreshing
+from portal.client.config import Portal
+from portal.client.errors import PortalError
+from portal.client.transport import Reply, Transport
 
-CONNECT_SECONDS = 5.0
-
-
-class Reply(NamedTuple):
-    status: int
-    body: Any
+__all__ = ["Connections", "Reply"]
 
 
 class Connections:
@@ -21,80 +15,33 @@ class Connections:
 
     def __init__(self, portal: Portal) -> None:
         self.portal = portal
-        self._address = urlsplit(portal.url)
-        self._idle: deque[http.client.HTTPConnection] = deque()
+        self._transport = Transport(portal.url)
+        self._headers = {"Content-Type": "application/json"}
+        if portal.team:
+            self._headers["Teamlore-Team"] = quote(portal.team, errors="replace")
 
     def request(
         self, method: str, path: str, body: bytes | None, headers: dict[str, str], timeout: float
     ) -> Reply:
         """Return the portal's JSON answer, whatever its status; raise PortalError for anything else."""
+
+        def send(token: str) -> Reply:
+            signed = {"Authorization": f"Bearer {token}", **self._headers, **headers}
+            return self._transport.send(method, path, body, signed, timeout)
+
+        if self.portal.token:
+            return send(self.portal.token)
         url = self.portal.url
-        headers = {
-            "Authorization": f"Bearer {self.portal.token}",
-            "Content-Type": "application/json",
-            **headers,
-        }
-        try:
-            response, content = self._exchange(method, self._address.path + path, body, headers, timeout)
-        except TimeoutError:
+        reply = send(token := refreshing.access_token(url))
+        if reply.status == 401:
+            # The portal did nothing with a call that it refused, so even a write can go again.
+            reply = send(refreshing.token_after(url, token))
+        if reply.status == 401:
             raise PortalError(
-                f"The portal at {url} did not answer within {timeout:g} s. It may still carry the call out."
-            ) from None
-        except (OSError, http.client.HTTPException) as error:
-            raise PortalError(f"The connection to the portal at {url} broke: {error!r}.") from None
-        if 300 <= response.status < 400:
-            target = response.getheader("Location", "").partition("?")[0]
-            raise PortalError(
-                f"{url} redirects to {target}, and the token never follows a redirect. "
-                "If the portal is there, put its address in TEAMLORE_URL."
+                f"{url} refuses the login. {reply.complaint} "
+                f"Ask the user to run `teamlore login {url}` again."
             )
-        try:
-            return Reply(response.status, json.loads(content))
-        except ValueError:
-            kind = response.getheader("Content-Type", "no content type")
-            raise PortalError(
-                f"{url} answered HTTP {response.status} {response.reason} with {kind}, not JSON. "
-                "Check TEAMLORE_URL and any proxy in front of the portal."
-            ) from None
+        return reply
 
     def close(self) -> None:
-        while connection := self._take_idle():
-            connection.close()
-
-    def _exchange(
-        self, method: str, path: str, body: bytes | None, headers: dict[str, str], timeout: float
-    ) -> tuple[http.client.HTTPResponse, bytes]:
-        while True:
-            kept = self._take_idle()
-            connection = kept or self._connect()
-            try:
-                connection.sock.settimeout(timeout)
-                connection.request(method, path, body, headers)
-                response = connection.getresponse()
-                content = response.read()
-            except (OSError, http.client.HTTPException) as error:
-                connection.close()
-                # Servers close idle connections, which shows only when one is used again.
-                if kept and not isinstance(error, TimeoutError | http.client.IncompleteRead):
-                    self.close()
-                    continue
-                raise
-            if not response.will_close:
-                self._idle.append(connection)
-            return response, content
-
-    def _take_idle(self) -> http.client.HTTPConnection | None:
-        try:
-            return self._idle.pop()
-        except IndexError:
-            return None
-
-    def _connect(self) -> http.client.HTTPConnection:
-        secure = self._address.scheme == "https"
-        kind = http.client.HTTPSConnection if secure else http.client.HTTPConnection
-        connection = kind(self._address.netloc, timeout=CONNECT_SECONDS)
-        try:
-            connection.connect()
-        except (OSError, UnicodeError) as error:
-            raise PortalError(f"Cannot reach the portal at {self.portal.url}: {error}.") from None
-        return connection
+        self._transport.close()

@@ -1,6 +1,6 @@
 import pytest
 
-from portal.client.config import PortalError, configured_portal
+from portal.client.config import Portal, PortalError, configured_portal
 
 
 def test_a_token_alone_names_no_portal(monkeypatch):
@@ -12,7 +12,7 @@ def test_a_token_alone_names_no_portal(monkeypatch):
 def test_the_address_may_be_the_one_that_agents_are_given(monkeypatch, ending):
     monkeypatch.setenv("TEAMLORE_URL", "https://lore.example" + ending)
     monkeypatch.setenv("TEAMLORE_TOKEN", "tl_secret\n")
-    assert configured_portal() == ("https://lore.example", "tl_secret")
+    assert configured_portal() == Portal("https://lore.example", "tl_secret")
     assert "secret" not in repr(configured_portal())
 
 

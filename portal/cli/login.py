@@ -1,0 +1,71 @@
+import os
+import sys
+import threading
+import webbrowser
+from contextlib import closing, suppress
+
+import click
+
+from portal.client import oauth
+from portal.client.config import Portal, PortalError, base_url
+from portal.client.connection import Connections
+from portal.client.credentials import Login, login_lock, save_login, stored_login
+from portal.client.device import log_in
+
+
+@click.command("login")
+@click.argument("url")
+@click.option("--team", default="", metavar="NAME", help="Default: your first team.")
+def command(url: str, team: str) -> None:
+    """Sign in to a portal. From then on, agents on this machine use it in place of the local store."""
+    try:
+        login = log_in(base_url(url.strip(), "URL"), team, _show)
+        try:
+            person, team = _identity(login)
+            earlier = _keep(login._replace(team=team))
+        except PortalError:
+            _discard(login)
+            raise
+    except PortalError as error:
+        raise click.ClickException(str(error)) from None
+    if earlier:
+        _discard(earlier)
+    click.echo(f"Logged in to {login.url} as {person}, in the team {team}. Restart any running agents.")
+    if os.environ.get("TEAMLORE_URL"):
+        click.echo("TEAMLORE_URL is set here, and outranks this login.", err=True)
+
+
+def _show(address: str, code: str) -> None:
+    click.echo(f"Open {address}\nand approve the code {code}. Waiting...")
+    # With no display, Python would start a text browser over these lines.
+    if sys.platform in ("darwin", "win32") or any(
+        map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY"))
+    ):
+        # Some browsers do not return until they are closed.
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+
+def _identity(login: Login) -> tuple[str, str]:
+    with closing(Connections(Portal(login.url, login.access_token, login.team))) as connections:
+        reply = connections.request("GET", "/api/v1/team", None, {}, oauth.ANSWER_SECONDS)
+    match reply.body:
+        case {"name": str(team), "you": {"email": str(person)}}:
+            return person, team
+    raise PortalError(
+        f"The portal answered HTTP {reply.status}, so the login was not kept. {reply.complaint}"
+    )
+
+
+def _keep(login: Login) -> Login | None:
+    """Return the login that this one replaces."""
+    earlier = None
+    with login_lock():
+        with suppress(PortalError):
+            earlier = stored_login()
+        save_login(login)
+    return earlier
+
+
+def _discard(login: Login) -> None:
+    with suppress(PortalError):
+        oauth.revoke(login)

@@ -1,0 +1,27 @@
+import click
+
+from portal.client import oauth
+from portal.client.credentials import login_file, login_lock, stored_login
+from portal.client.errors import PortalError
+
+
+@click.command("logout")
+def command() -> None:
+    """Revoke the login and remove it from this machine, which then uses its local store again."""
+    if not login_file().exists():
+        click.echo("There is no login on this machine.")
+        return
+    try:
+        with login_lock():
+            try:
+                if login := stored_login():
+                    oauth.revoke(login)
+            except PortalError as error:
+                raise click.ClickException(
+                    f"{error}\nThe login is removed here, but was not revoked. Revoke it in the portal."
+                ) from None
+            finally:
+                login_file().unlink(missing_ok=True)
+    except PortalError as error:
+        raise click.ClickException(str(error)) from None
+    click.echo("Logged out. Agents that start from now on use the local store.")

@@ -1,0 +1,7 @@
+class PortalError(Exception):
+    """The portal cannot be used. The message names the cause and holds no secret."""
+
+
+class LoginEnded(PortalError):
+    def __init__(self, url: str) -> None:
+        super().__init__(f"The login to {url} has ended. Ask the user to run `teamlore login {url}` again.")
