@@ -20,7 +20,7 @@ from patterns.admin.confirming import merge_ticked
 from patterns.models import Pattern
 from patterns.services import forgetting, moderating
 from patterns.services.merging import merge_patterns
-from patterns.services.reviewing import pin_as_read
+from patterns.services.moderating import pin_pattern
 
 
 class DecidingAdmin(TeamAdmin):
@@ -60,7 +60,7 @@ class PatternDecisions(DecidingAdmin):
     @action(description="Pin (approves, and stops the decay)")
     def pin(self, request: HttpRequest, patterns: Any) -> None:
         def pin_as_seen(actor: Actor, pattern: Pattern) -> None:
-            pin_as_read(actor, str(pattern.uid), revision=_seen(request, pattern))
+            pin_pattern(actor, str(pattern.uid), revision=_seen(request, pattern))
 
         self.act_on(request, patterns, "Pinned", pin_as_seen)
 

@@ -14,7 +14,6 @@ from accounts.actors import Actor
 from patterns.admin.adding import PatternAdding
 from patterns.admin.choosing import moderators_of, teams_of
 from patterns.admin.deciding import PatternDecisions
-from patterns.admin.differences import differences
 from patterns.admin.filters import FORGOTTEN, StateFilter, WaitingFilter
 from patterns.admin.forms import PatternForm
 from patterns.admin.inlines import Inline, list_url
@@ -27,6 +26,7 @@ from patterns.queries.patterns import visible_or_trash, with_text
 from patterns.screening import reveal
 from patterns.services.revising import edit_pattern
 from patterns.templatetags.lore import ago, state_name
+from patterns.views.diffs import proposed
 from patterns.views.finding import url_of
 
 COLOURS = {"vouched": "success", "disputed": "danger", "pending": "warning"}
@@ -94,7 +94,7 @@ class PatternAdmin(PatternAdding, PatternDecisions):
     def render_change_form(self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any) -> Any:
         if pattern := context["original"]:
             edits = open_proposals(self.actor_for(request, pattern)).filter(pattern=pattern)
-            context["proposals"] = [(each, differences(each)) for each in edits]
+            context["proposals"] = [(each, proposed(each)) for each in edits]
             context["corrections"] = open_corrections([pattern.pk]).get(pattern.pk, [])
         teams = [pattern.team] if pattern else teams_of(request)
         context["projects"] = Project.objects.filter(team__in=teams).values_list("name", flat=True).distinct()

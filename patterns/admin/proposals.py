@@ -11,13 +11,13 @@ from unfold.decorators import display
 
 from accounts.actors import Actor
 from patterns.admin.deciding import DecidingAdmin
-from patterns.admin.differences import differences
 from patterns.models import Proposal
 from patterns.queries.patterns import proposals
 from patterns.screening import reveal
 from patterns.services.comparing import changes_of
 from patterns.services.revising import decide_proposal
 from patterns.templatetags.lore import ago
+from patterns.views.diffs import proposed
 
 
 class ProposalAdmin(DecidingAdmin):
@@ -43,7 +43,7 @@ class ProposalAdmin(DecidingAdmin):
         return str(row.pattern.uid)
 
     def render_change_form(self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any) -> Any:
-        context |= {"proposal": context["original"], "changes": differences(context["original"])}
+        context |= {"proposal": context["original"], "changes": proposed(context["original"])}
         return super().render_change_form(request, context, *args, **kwargs)
 
     def after_deciding(self, row: Proposal) -> HttpResponse:

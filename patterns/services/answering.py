@@ -8,13 +8,11 @@ from patterns.models import Conflict, Pattern
 from patterns.queries.conflicts import opponents
 from patterns.queries.filters import Filters
 from patterns.queries.patterns import get_pattern
-from patterns.queries.projects import find_project
-from patterns.search.meaning import read_meaning
 from patterns.search.searching import Found, Listing, list_patterns, search_patterns
-from patterns.search.similar import similar_patterns
+from patterns.services.previewing import similar_to_draft
 from patterns.services.retracting import Retraction, tell_session
 from patterns.services.usage import note_miss, note_served
-from patterns.text import Inspection, Text
+from patterns.text import Text
 
 
 @dataclass(frozen=True)
@@ -48,10 +46,7 @@ def answer_get(actor: Actor, pattern_id: str) -> tuple[Pattern, Warnings]:
 
 
 def answer_similar(actor: Actor, draft: Text, project: str) -> list[Pattern]:
-    text = Inspection().text(draft)
-    similar = similar_patterns(
-        actor, text, find_project(actor, project) if project else None, read_meaning(text)
-    )
+    similar = similar_to_draft(actor, draft.title, draft.content, project)
     note_served(actor, similar)
     return similar
 

@@ -1,10 +1,12 @@
-"""What accepting a proposal would change."""
+"""What differs between two versions of a pattern."""
 
 from typing import Any, NamedTuple
 
 from patterns.models import Project, Proposal
 from patterns.services.revising import proposed_wording
 from patterns.text import Text
+
+type Version = tuple[Text, Project | None]
 
 
 class Change(NamedTuple):
@@ -17,16 +19,15 @@ def changes_of(proposal: Proposal) -> list[Change]:
     """Against the current text or, once the proposal is decided, against the one that it was made on."""
     if proposal.status == Proposal.Status.OPEN:
         pattern = proposal.pattern
-        old, new = (
-            _fields(pattern.revision.text, pattern.project),
-            _fields(*proposed_wording(proposal, pattern)),
-        )
-    else:
-        old, new = (
-            _fields(proposal.base.text, proposal.base.project),
-            _fields(proposal.text, proposal.project),
-        )
-    return [Change(name, _lines(old[name]), _lines(new[name])) for name in old if old[name] != new[name]]
+        return changes_between((pattern.revision.text, pattern.project), proposed_wording(proposal, pattern))
+    return changes_between((proposal.base.text, proposal.base.project), (proposal.text, proposal.project))
+
+
+def changes_between(before: Version | None, after: Version) -> list[Change]:
+    new = _fields(*after)
+    old = _fields(*before) if before else dict.fromkeys(new, "")
+    changes = (Change(name, _lines(old[name]), _lines(new[name])) for name in new)
+    return [change for change in changes if change.before != change.after]
 
 
 def _fields(text: Text, project: Project | None) -> dict[str, Any]:

@@ -78,9 +78,12 @@ def retire_pattern(
     return pattern
 
 
-def pin_pattern(actor: Actor, pattern_id: str, *, review_on: date | None = None) -> Pattern:
+def pin_pattern(
+    actor: Actor, pattern_id: str, *, review_on: date | None = None, revision: int | None = None
+) -> Pattern:
     """Approve a pattern and stop its decay. It comes up for review on the date, by default in 180 days."""
     with writing(actor, Role.MODERATOR, "pin patterns"):
+        changeable(actor, pattern_id, revision)
         pattern = _live(actor, pattern_id)
         today = timezone.now().date()
         if review_on and review_on <= today:

@@ -8,7 +8,7 @@ from patterns.queries.projects import find_project
 from patterns.search.meaning import PASSAGE, read_meaning
 from patterns.search.similar import similar_patterns
 from patterns.services.holding import reason_to_hold
-from patterns.services.revising import _reason_to_propose
+from patterns.services.revising import reason_to_propose
 from patterns.text import Text
 
 
@@ -28,7 +28,7 @@ def reason_an_edit_waits(actor: Actor, pattern: Pattern) -> str:
     if pattern.status != Status.LIVE:
         return ""
     unwritten = Text("")
-    return reason_to_hold(actor, unwritten, pattern.project, "") or _reason_to_propose(
+    return reason_to_hold(actor, unwritten, pattern.project, "") or reason_to_propose(
         actor, pattern, unwritten
     )
 

@@ -123,7 +123,7 @@ def revise_or_propose(
     if pattern.status == Status.PENDING:
         # Nobody else reads it yet, so the text can change while the pattern goes on waiting.
         pattern.status_reason = hold or pattern.status_reason
-    elif reason := hold or _reason_to_propose(actor, pattern, text):
+    elif reason := hold or reason_to_propose(actor, pattern, text):
         outcome.proposal = _propose(actor, pattern, text, project, reason)
         outcome.notices.append(
             f"The text stays as it is for now: the change is a proposal for a moderator, "
@@ -175,7 +175,7 @@ def _require_changeable(pattern: Pattern) -> None:
         raise Invalid(f"Pattern {pattern.uid} is {status}, so it takes no votes or edits.{successor}")
 
 
-def _reason_to_propose(actor: Actor, pattern: Pattern, text: Text) -> str:
+def reason_to_propose(actor: Actor, pattern: Pattern, text: Text) -> str:
     if actor.can_moderate or actor.works_alone():
         return ""
     if pattern.relied_on:

@@ -10,7 +10,7 @@ from patterns import wire
 from patterns.arguments import Arguments
 from patterns.models import Pattern
 from patterns.queries import patterns
-from patterns.services import forgetting, moderating, reviewing
+from patterns.services import forgetting, moderating
 from portal.api import shapes
 from portal.api.arguments import Paging
 from portal.api.calls import Call
@@ -71,7 +71,7 @@ def retire_pattern(request: Call, id: str, given: Retirement | None = None) -> w
 @router.post("patterns/{id}/pin", response=PATTERN)
 def pin_pattern(request: Call, id: str, given: Pin | None = None) -> wire.Json:
     """Approve a live pattern and stop its decay. Pinning again sets a new review date."""
-    return wire.pattern(reviewing.pin_as_read(request.auth, id, **dict(given or {})))
+    return wire.pattern(moderating.pin_pattern(request.auth, id, **dict(given or {})))
 
 
 @router.post("patterns/{id}/unpin", response=PATTERN)
