@@ -8,8 +8,9 @@ from contextlib import contextmanager
 import click
 
 from portal.cli.address import DEFAULT_HOST, DEFAULT_PORT, remember_address, url_host
-from portal.cli.operating import start
-from portal.cli.welcome import welcome
+from portal.cli.operating import load_settings, start
+from portal.cli.welcome import welcome, welcome_to_demo
+from portal.demo.home import furnish_scratch_home, move_into_scratch_home
 
 GRACE_SECONDS = 10
 
@@ -20,10 +21,16 @@ GRACE_SECONDS = 10
     "--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True, help="0 picks one."
 )
 @click.option("--workers", type=click.IntRange(1), default=1, show_default=True, help="Server processes.")
-def command(host: str, port: int, workers: int) -> None:
+@click.option("--demo", is_flag=True, help="Open a sample team, in a home that is removed at exit.")
+def command(host: str, port: int, workers: int, demo: bool) -> None:
     """Run the portal: its pages, MCP and the REST API."""
+    if demo:
+        move_into_scratch_home()
     # Workers are new processes that read their settings from the environment.
     os.environ["TEAMLORE_LISTEN_HOST"] = url_host(host)
+    if demo:
+        load_settings()
+        furnish_scratch_home()
     start()
     import uvicorn
     from django.db import connection
@@ -43,7 +50,7 @@ def command(host: str, port: int, workers: int) -> None:
     with _listen(host, port, config.backlog) as listener, _in_background():
         address = f"http://{url_host(host)}:{listener.getsockname()[1]}"
         remember_address(address)
-        greeting = welcome(address)
+        greeting = welcome_to_demo(address) if demo else welcome(address)
         connection.close()
         if workers > 1:
             supervisor = Multiprocess(config, [listener])

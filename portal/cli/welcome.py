@@ -37,4 +37,27 @@ def welcome(listening_on: str) -> str:
     heading = f"Teamlore is running at {address}"
     if address != listening_on:
         heading += f" (listening on {listening_on})"
+    return _laid_out(heading, steps)
+
+
+def welcome_to_demo(address: str) -> str:
+    """Offers no `teamlore` command, since the reader's shell may point one at a real installation."""
+    from accounts.actors import Actor
+    from accounts.auth import first_owner
+    from accounts.services.links import create_sign_in_link
+    from accounts.services.tokens import create_token
+
+    owner = first_owner()
+    secret = create_token(Actor.person(owner), owner.user, name="Demo").secret
+    steps = {
+        f"Sign in as {owner.user.name} (the link works once)": address + create_sign_in_link(owner.user),
+        "Connect an agent": (
+            f"claude mcp add --transport http teamlore-demo {quote(address + '/mcp')} "
+            f'--header "Authorization: Bearer {secret}"'
+        ),
+    }
+    return _laid_out(f"Teamlore is running at {address} with a demo team, which is removed at exit.", steps)
+
+
+def _laid_out(heading: str, steps: dict[str, str]) -> str:
     return "\n\n".join([heading, *(f"{step}:\n  {line}" for step, line in steps.items())]) + "\n"
