@@ -31,7 +31,7 @@ def _message(record: logging.LogRecord) -> str:
 
 
 def _causes(error: BaseException | None) -> Iterator[str]:
-    seen = set()
+    seen: set[int] = set()
     while isinstance(error, Exception) and id(error) not in seen:
         frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
         yield f"{'after ' if seen else ''}{cause_of(error)}\n{frames}"

@@ -11,6 +11,7 @@ from portal.cli.address import DEFAULT_HOST, DEFAULT_PORT, remember_address, url
 from portal.cli.operating import load_settings, start
 from portal.cli.welcome import welcome, welcome_to_demo
 from portal.demo.home import furnish_scratch_home, move_into_scratch_home
+from portal.workers import share_counts
 
 GRACE_SECONDS = 10
 
@@ -28,6 +29,7 @@ def command(host: str, port: int, workers: int, demo: bool) -> None:
         move_into_scratch_home()
     # Workers are new processes that read their settings from the environment.
     os.environ["TEAMLORE_LISTEN_HOST"] = url_host(host)
+    share_counts(workers)
     if demo:
         load_settings()
         furnish_scratch_home()
@@ -36,15 +38,22 @@ def command(host: str, port: int, workers: int, demo: bool) -> None:
     from django.db import connection
     from uvicorn.supervisors import Multiprocess
 
+    from portal.secret_key import agree_on_secret_key
+
+    agree_on_secret_key()
     config = uvicorn.Config(
         "portal.asgi:application",
         workers=workers,
         # Addresses hold sign-in links and what people searched for.
         access_log=False,
+        # The application reads them itself, from TEAMLORE_TRUSTED_PROXIES alone.
+        proxy_headers=False,
         ws="none",
         log_config=None,
         server_header=False,
         timeout_graceful_shutdown=GRACE_SECONDS,
+        # By default, a worker that a busy machine stalls for five seconds is killed.
+        timeout_worker_healthcheck=60,
     )
     config.load_app()
     with _listen(host, port, config.backlog) as listener, _in_background():
