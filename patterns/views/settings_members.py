@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from accounts.actors import Actor
 from accounts.errors import Invalid, NotFound
-from accounts.models import Role, User
+from accounts.models import Role, Source, User
 from accounts.queries import members
 from accounts.services.members import change_role, remove_member
 from accounts.views.acting import page
@@ -49,12 +49,15 @@ def set_role(request: HttpRequest, actor: Actor, user_id: int) -> HttpResponse:
 @page
 def remove(request: HttpRequest, actor: Actor, user_id: int) -> HttpResponse:
     person = _person(actor, user_id)
+    by_group = members(actor).filter(user=person, source=Source.GROUP).exists()
     try:
         remove_member(actor, person)
     except Invalid as refusal:
         messages.error(request, str(refusal))
     else:
         messages.success(request, f"{person} was removed, and their tokens revoked. What they wrote stays.")
+        if by_group:
+            messages.warning(request, "Take them out of the SSO group too, or their next login lets them in.")
     return redirect("settings_members")
 
 

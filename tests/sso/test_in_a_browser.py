@@ -51,7 +51,7 @@ def test_a_stranger_is_refused_then_invited_and_welcomed(provider, owner, new_pa
     owners.goto("/settings/invitations/")
     owners.get_by_label("Email").fill(GUEST)
     owners.get_by_role("button", name="Make a link").click()
-    guest.goto(owners.inner_text("#link"))
+    guest.goto(owners.inner_text("#link code"))
     sign_in(guest, "guest")
     expect(guest.get_by_role("heading", name="Welcome to acme")).to_be_visible()
     expect(guest.get_by_role("link", name="Deploy on Tuesdays")).to_be_visible()
