@@ -34,13 +34,13 @@ def is_safe_redirect(uri: str) -> bool:
     return parts.scheme != "https" or bool(parts.hostname)
 
 
-class Adapter(DefaultOIDCAdapter):  # type: ignore[misc]
+class Adapter(DefaultOIDCAdapter):
     def is_cimd_url_allowed(self, url: str) -> bool:
         """allauth compares the host alone, which would let a caller try every port of it."""
         return urlsplit(url).netloc in app_settings.CIMD_ALLOWED_HOSTS
 
 
-class Registration(ClientRegistrationForm):  # type: ignore[misc]
+class Registration(ClientRegistrationForm):
     def __init__(self, metadata: dict[str, Any]) -> None:
         super().__init__(data=metadata)
         self.fields["redirect_uris"].required = False

@@ -9,6 +9,7 @@ import pytest
 from allauth.idp.oidc.models import Token
 from asgiref.sync import sync_to_async
 from django.conf import settings
+from django.db import connection
 from django.utils import timezone
 from mcp import Client
 from mcp.client.oauth import BrowserAuth
@@ -26,6 +27,7 @@ def expire_access_tokens():
     Token.objects.filter(type=Token.Type.ACCESS_TOKEN).update(
         expires_at=timezone.now() - timedelta(seconds=1)
     )
+    connection.close()
 
 
 def use_with_only_the_url(portal, person_at_browser, mode="auto"):
