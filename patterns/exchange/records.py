@@ -23,6 +23,23 @@ class Record:
     """Why its source did not trust it, if it did not."""
     ignored: tuple[str, ...] = ()
     """The names of its fields that have no place in a pattern."""
+    retired: str = ""
+    """Why its source no longer served it, if it did not."""
+    replaced_by: str = ""
+    """The source id of the record that took its place, which may come later."""
+    merged: bool = False
+    """Whether it was folded into `replaced_by`, rather than superseded by it."""
+    vouch: bool = True
+    """If false it carries no evidence, and waits with its `hold` unless the importer works alone."""
+
+
+@dataclass(frozen=True)
+class DocumentRecord:
+    place: str
+    project: str
+    name: str
+    content: str
+    modified_at: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -33,3 +50,10 @@ class Remark:
 
 class Refused(Remark):
     """A record that cannot be imported."""
+
+
+class Skipped(Remark):
+    """Something that is accounted for and deliberately left out."""
+
+
+type Entry = Record | DocumentRecord | Refused | Skipped
