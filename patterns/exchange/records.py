@@ -1,9 +1,17 @@
 """What a reader of any format yields."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
+from functools import cache
+from typing import Annotated, Any
 
+from pydantic import Field, TypeAdapter, ValidationError
+
+from patterns.arguments import Moment, explain
 from patterns.text import Text
+
+Count = Annotated[int, Field(ge=0, le=1_000_000_000)]
+PLACE_LENGTH = 1_000
 
 
 @dataclass(frozen=True)
@@ -15,10 +23,10 @@ class Record:
     scope: str = ""
     project: str = ""
     contributor: str = ""
-    created_at: datetime | None = None
-    last_confirmed_at: datetime | None = None
-    confirmations: int = 0
-    corrections: int = 0
+    created_at: Moment | None = None
+    last_confirmed_at: Moment | None = None
+    confirmations: Count = 0
+    corrections: Count = 0
     hold: str = ""
     """Why its source did not trust it, if it did not."""
     ignored: tuple[str, ...] = ()
@@ -39,7 +47,7 @@ class DocumentRecord:
     project: str
     name: str
     content: str
-    modified_at: datetime | None = None
+    modified_at: Moment | None = None
 
 
 @dataclass(frozen=True)
@@ -57,3 +65,38 @@ class Skipped(Remark):
 
 
 type Entry = Record | DocumentRecord | Refused | Skipped
+
+KINDS: dict[str, type] = {
+    "pattern": Record,
+    "document": DocumentRecord,
+    "refused": Refused,
+    "skipped": Skipped,
+}
+
+
+def to_wire(entry: Entry) -> dict[str, Any]:
+    """As JSON, so that a source can be read on one machine and imported on another."""
+    kind = next(name for name, shape in KINDS.items() if isinstance(entry, shape))
+    fields = asdict(entry).items()
+    return {"kind": kind} | {
+        name: value.isoformat() if isinstance(value, datetime) else value for name, value in fields
+    }
+
+
+def from_wire(data: Any, place: str = "a record") -> Entry:
+    """What is malformed comes back as `Refused`, at its own place or else at `place`."""
+    if not isinstance(data, dict):
+        return Refused(place, "not a JSON object.")
+    place = str(data.get("place") or place)[:PLACE_LENGTH]
+    kind = str(data.get("kind", "pattern"))
+    if kind not in KINDS:
+        return Refused(place, f"kind must be one of {', '.join(KINDS)}.")
+    try:
+        return _adapter(kind).validate_python({**data, "place": place})
+    except ValidationError as error:
+        return Refused(place, explain(error.errors()))
+
+
+@cache
+def _adapter(kind: str) -> TypeAdapter[Entry]:
+    return TypeAdapter(KINDS[kind])
