@@ -17,7 +17,15 @@ class Call(HttpRequest):
     auth: Actor
 
 
+def act_as(request: HttpRequest, actor: Actor) -> None:
+    """For a request that is made in process. Nothing that arrives over HTTP can set an attribute."""
+    vars(request)["local_actor"] = actor
+
+
 class BearerToken(HttpBearer):
+    def __call__(self, request: HttpRequest) -> Actor | None:
+        return getattr(request, "local_actor", None) or super().__call__(request)
+
     def authenticate(self, request: HttpRequest, token: str) -> Actor | None:
         if not token.strip():
             return None
