@@ -23,6 +23,7 @@ GROUPS = {
     "Team": [
         ("Teams", "tune", "accounts/team"),
         ("Members", "group", "accounts/membership"),
+        ("Invitations", "mail", "accounts/invitation"),
         ("Webhook", "webhook", "patterns/webhook"),
         ("Jobs", "schedule", "patterns/jobrun"),
     ],

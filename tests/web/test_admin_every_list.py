@@ -24,6 +24,7 @@ PATTERN_AUTOCOMPLETE = "/admin/autocomplete/?app_label=patterns&model_name=servi
 QUERIES = {
     "Conflict": 6,
     "Event": 8,
+    "Invitation": 6,
     "JobRun": 6,
     "Miss": 7,
     "Pattern": 8,

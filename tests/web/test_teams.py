@@ -53,8 +53,9 @@ def test_a_form_votes_in_its_own_team_when_two_teams_share_an_id(teammate, outsi
 
 
 def test_a_person_in_no_team_is_told_to_ask_for_an_invitation(owner, teammate, ours):
-    client = browser_of(teammate)
     remove_member(owner, teammate.user)
+    teammate.user.refresh_from_db()
+    client = browser_of(teammate)
     for path in ("/patterns/", url_of(ours)):
         response = client.get(path)
         assert response.status_code == 403
