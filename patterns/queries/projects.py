@@ -9,6 +9,7 @@ from accounts.errors import NotFound
 from accounts.validation import check_length
 from patterns import limits
 from patterns.models import Alias, Project
+from patterns.origins import hashed_names, split_hash
 from patterns.remotes import reduce_remote
 
 
@@ -17,6 +18,8 @@ class Resolution(NamedTuple):
     name: str
     """The name that a new project would take."""
     new_remote: str = ""
+    imported: tuple[Project, ...] = ()
+    """Other projects, that hold what Team Memory filed under a hash of this remote."""
 
 
 def projects(actor: Actor) -> QuerySet[Project]:
@@ -29,27 +32,39 @@ def name_key(name: str) -> str:
 
 def resolve_project(actor: Actor, reference: str) -> Resolution:
     """Try the reference as a name, then as a known remote, then as the remote of a project that has none."""
-    reference = check_length("project", reference, limits.PATH).strip()
+    reference, hashed = split_hash(check_length("project", reference, limits.PATH).strip())
     remote = (reduce_remote(reference) or "").casefold()
     segments = remote.split("/")
     names = [segments[-1], "/".join(segments[-2:]), remote] if remote else []
+    hashed += hashed_names(remote)
     aliases = Alias.objects.select_related("project").filter(
-        Q(kind=Alias.Kind.NAME, value__in=map(name_key, [reference, *names]))
+        Q(kind=Alias.Kind.NAME, value__in=map(name_key, [reference, *names, *hashed]))
         | Q(kind=Alias.Kind.REMOTE, value=remote),
         team=actor.team,
     )
     known = {(alias.kind, alias.value): alias.project for alias in aliases}
+    imported = dict.fromkeys(known["name", name] for name in hashed if ("name", name) in known)
+
+    def resolved(project: Project | None, name: str, new_remote: str = "") -> Resolution:
+        return Resolution(project, name, new_remote, tuple(each for each in imported if each != project))
+
     if project := known.get(("name", name_key(reference))) or known.get(("remote", remote)):
-        return Resolution(project, project.name)
+        return resolved(project, project.name)
     for name in names:
         project = known.get(("name", name_key(name)))
         if project is None or name == remote or not project.aliases.filter(kind=Alias.Kind.REMOTE).exists():
-            return Resolution(project, name, remote)
-    return Resolution(None, reference)
+            return resolved(project, name, remote)
+    return resolved(None, reference)
 
 
 def find_project(actor: Actor, reference: str) -> Project | None:
     return resolve_project(actor, reference).project
+
+
+def projects_reached(actor: Actor, reference: str) -> list[Project]:
+    """What a read covers. It needs no write to have joined the imported patterns to their project."""
+    resolution = resolve_project(actor, reference)
+    return [*filter(None, [resolution.project]), *resolution.imported]
 
 
 def get_project(actor: Actor, reference: str) -> Project:

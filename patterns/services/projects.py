@@ -7,6 +7,7 @@ from accounts.services.writing import record, writing
 from accounts.validation import check_name
 from patterns import limits
 from patterns.models import Alias, Project
+from patterns.origins import PREFIX, hashed_names
 from patterns.queries.projects import get_project, name_key, projects, resolve_project
 from patterns.redaction import redact
 from patterns.screening import suspicion
@@ -16,14 +17,25 @@ NAMES_IN_A_MESSAGE = 30
 
 def ensure_project(actor: Actor, reference: str) -> Project:
     """Return the project that a write names, made if it is new. The caller holds the write lock."""
-    project, name, new_remote = resolve_project(actor, reference)
+    project, name, new_remote, imported = resolve_project(actor, reference)
     if project is None:
-        project = Project.objects.create(team=actor.team, name=_checked_name(name))
+        project = _project_with_hash(actor, name) if name.startswith(PREFIX) else None
+        if project is None:
+            project = Project.objects.create(team=actor.team, name=_checked_name(name))
+            record(actor, "project.created", project.name)
         project.aliases.create(team=actor.team, kind=Alias.Kind.NAME, value=name_key(name))
-        record(actor, "project.created", project.name)
     if new_remote:
         project.aliases.create(team=actor.team, kind=Alias.Kind.REMOTE, value=_checked_name(new_remote))
+    for other in imported:
+        # One that has a real name is a moderator's to merge.
+        if other.name.startswith(PREFIX):
+            _absorb(actor, other, project)
     return project
+
+
+def _project_with_hash(actor: Actor, name: str) -> Project | None:
+    remotes = Alias.objects.filter(team=actor.team, kind=Alias.Kind.REMOTE).select_related("project")
+    return next((alias.project for alias in remotes if name in hashed_names(alias.value)), None)
 
 
 def destination(actor: Actor, scope: str, reference: str) -> Project | None:
@@ -65,13 +77,17 @@ def merge_projects(actor: Actor, reference: str, into: str) -> Project:
         source, target = get_project(actor, reference), get_project(actor, into)
         if source == target:
             raise Invalid("A project cannot be merged into itself.")
-        for relation in Project._meta.get_fields(include_hidden=True):
-            if relation.one_to_many:
-                rows, column = relation.related_model.objects, relation.remote_field.name  # type: ignore[union-attr]
-                rows.filter(**{column: source}).update(**{column: target})
-        record(actor, "project.merged", target.name, was=source.name)
-        source.delete()
+        _absorb(actor, source, target)
     return target
+
+
+def _absorb(actor: Actor, source: Project, target: Project) -> None:
+    for relation in Project._meta.get_fields(include_hidden=True):
+        if relation.one_to_many:
+            rows, column = relation.related_model.objects, relation.remote_field.name  # type: ignore[union-attr]
+            rows.filter(**{column: source}).update(**{column: target})
+    record(actor, "project.merged", target.name, was=source.name)
+    source.delete()
 
 
 def _checked_name(name: str) -> str:

@@ -1,7 +1,7 @@
 import click
 
 from portal.client.config import PortalError, configured_portal
-from portal.client.project import project_of, without_credentials
+from portal.client.project import reference_of, without_credentials
 
 
 @click.command("mcp")
@@ -13,7 +13,7 @@ def command(tools: str, project: str) -> None:
         portal = configured_portal()
     except PortalError as error:
         raise click.ClickException(str(error)) from None
-    project = without_credentials(project) or project_of()
+    project = without_credentials(project) or reference_of()
     if portal:
         from portal.client.bridge import run_bridge
 

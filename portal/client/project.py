@@ -3,6 +3,7 @@
 import os
 from pathlib import Path, PureWindowsPath
 
+from patterns.origins import with_hash
 from patterns.remotes import reduce_remote
 from portal.client.git import git, git_config
 
@@ -27,6 +28,15 @@ def project_of(folder: Path | None = None) -> str:
         if project := _project_of_remote(git("remote", "get-url", name, folder=checkout)):
             return project
     return _repository_name(checkout)
+
+
+def reference_of(folder: Path | None = None) -> str:
+    """The folder's project, with the hash under which Team Memory filed this checkout's patterns."""
+    project = project_of(folder)
+    checkout = _checkout_of((folder or working_folder()).resolve()) if project else None
+    if checkout is None:
+        return project
+    return with_hash(project, git("remote", "get-url", "origin", folder=checkout) or str(checkout))
 
 
 def without_credentials(project: str) -> str:

@@ -125,7 +125,7 @@ def test_calls_run_side_by_side_and_are_all_answered_before_exit(portal, tmp_pat
 def test_a_remotes_password_is_never_sent(portal, tmp_path, options):
     clone = checkout(tmp_path / "clone", origin="https://u:hunter2@git.example/acme/shop/")
     pipe([SEARCH], environment(tmp_path, URL=portal.url, TOKEN="tl_secret"), *options, cwd=clone)
-    assert portal.seen[0]["Teamlore-Project"] == "https://git.example/acme/shop"
+    assert portal.seen[0]["Teamlore-Project"].partition("%23")[0] == "https://git.example/acme/shop"
     assert "hunter2" not in str(portal.seen)
 
 
