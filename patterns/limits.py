@@ -1,4 +1,4 @@
-"""Every size limit of the product. Text is measured in characters, requests in bytes."""
+"""Every size limit of the product. Text is measured in characters, documents and requests in bytes."""
 
 CONTENT = 20_000
 DETAILS = 200_000
@@ -11,4 +11,5 @@ RELATED_FILES = 100
 QUERY = 4_000
 RESULTS = 100
 HIT = 1_500
+DOCUMENT = 1024 * 1024
 REQUEST = 8 * 1024 * 1024

@@ -1,4 +1,5 @@
 from patterns.models.conflicts import Conflict, Scanned
+from patterns.models.documents import Document, DocumentRead, DocumentVersion, Passage
 from patterns.models.index import Embedding, Label, SearchEntry
 from patterns.models.jobs import Job
 from patterns.models.patterns import Pattern, Status
@@ -12,10 +13,14 @@ from patterns.models.withdrawals import Withdrawal, Withdrawn
 __all__ = [
     "Alias",
     "Conflict",
+    "Document",
+    "DocumentRead",
+    "DocumentVersion",
     "Embedding",
     "Job",
     "Label",
     "Miss",
+    "Passage",
     "Pattern",
     "Project",
     "Proposal",

@@ -1,0 +1,92 @@
+"""The files of a project's memory bank."""
+
+from typing import cast
+
+from django.db import models
+
+from accounts.models import Authored, Team, User
+from patterns.models.projects import Project
+from patterns.models.withdrawals import Withdrawal
+
+
+class Document(models.Model):
+    team = models.ForeignKey(Team, models.CASCADE, related_name="documents")
+    project = models.ForeignKey(Project, models.PROTECT, related_name="documents", db_index=False)
+    name = models.TextField()
+    key = models.TextField(editable=False, help_text="The name, whatever its case and Unicode form.")
+    # Empty only inside the transaction that creates the document.
+    current = models.OneToOneField("DocumentVersion", models.DO_NOTHING, null=True, related_name="current_of")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="document_name_is_unique")]
+
+    def __str__(self) -> str:
+        return f"{self.project}/{self.name}"
+
+    @property
+    def version(self) -> "DocumentVersion":
+        return cast("DocumentVersion", self.current)
+
+    @property
+    def deleted(self) -> bool:
+        return self.version.deleted
+
+
+class DocumentVersion(Authored):
+    """One state of a document. A deletion is one too, and so is a return to an earlier text."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="versions", db_index=False)
+    number = models.PositiveIntegerField()
+    deleted = models.BooleanField(default=False)
+    with_bank = models.BooleanField(default=False, help_text="Deleted along with the whole bank.")
+    automatic = models.BooleanField(default=False, help_text="Made by a withdrawal, or by undoing one.")
+    size = models.PositiveIntegerField(default=0, help_text="In bytes.")
+    digest = models.CharField(max_length=64, blank=True, help_text="SHA-256 of the content in UTF-8.")
+    suspicion = models.TextField(blank=True, help_text="Why it reads like an attack on agents.")
+    approved = models.BooleanField(default=False, help_text="A moderator has accepted what was suspect.")
+    withdrawal = models.ForeignKey(Withdrawal, models.PROTECT, null=True, blank=True, related_name="+")
+    content = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["document_id", "-number"]
+        constraints = [models.UniqueConstraint(fields=["document", "number"], name="versions_are_numbered")]
+
+    def __str__(self) -> str:
+        return f"Version {self.number}"
+
+    @property
+    def held(self) -> bool:
+        """Whether only its author and moderators may read it."""
+        return bool(self.suspicion) and not self.approved
+
+
+class DocumentRead(models.Model):
+    """The latest version that one agent session has seen, which is the one that it may replace."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="reads", db_index=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    session = models.CharField("agent session", max_length=128)
+    number = models.PositiveIntegerField()
+    read_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["document", "user", "session"], name="read_once")]
+
+    def __str__(self) -> str:
+        return f"Version {self.number} of document {self.document_id}"
+
+
+class Passage(models.Model):
+    """A part of a document's current text, as search finds it."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="passages")
+    line = models.PositiveIntegerField()
+    length = models.PositiveIntegerField()
+    model = models.CharField(max_length=60, blank=True, help_text="The model that has read it.")
+    vector = models.BinaryField(default=b"", help_text="Empty if the model cannot read the text.")
+    terms = models.TextField()
+    heading = models.TextField(blank=True)
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return f"Line {self.line} of document {self.document_id}"

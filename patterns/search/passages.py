@@ -1,0 +1,40 @@
+"""Cuts a document into the passages that search returns. Pure."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+LONGEST = 1_000
+# A passage this long ends at the next blank line.
+AMPLE = 400
+# Headings with next to nothing under them share a passage, which bounds the number of passages.
+SHORTEST = 30
+LONGEST_HEADING = 120
+HEADING = re.compile(r"\ufeff?#{1,6}[ \t]+(.*)")
+PIECE = re.compile(rf".{{1,{LONGEST}}}\Z|.{{{AMPLE},{LONGEST - 1}}}\s|.{{{LONGEST}}}", re.DOTALL)
+
+
+class Cut(NamedTuple):
+    line: int
+    heading: str
+    text: str
+
+
+def cut(content: str) -> Iterator[Cut]:
+    start, heading, text, fenced = 1, "", "", False
+    for number, line in enumerate(content.split("\n"), 1):
+        fenced ^= line.lstrip().startswith(("```", "~~~"))
+        title = None if fenced else HEADING.match(line)
+        ends = len(text) >= SHORTEST if title else len(text) >= AMPLE and not fenced and not line.strip()
+        for piece in PIECE.findall(line + "\n"):
+            if text and (ends or len(text) + len(piece) > LONGEST):
+                yield Cut(start, heading, text.rstrip())
+                text, ends = "", False
+            if title:
+                heading = title[1].strip()[:LONGEST_HEADING]
+            if not text:
+                start = number
+            if text or piece.strip():
+                text += piece
+    if text:
+        yield Cut(start, heading, text.rstrip())
