@@ -12,6 +12,7 @@ from patterns.text import Text
 
 Count = Annotated[int, Field(ge=0, le=1_000_000_000)]
 PLACE_LENGTH = 1_000
+BATCH_LIMIT = 500
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def from_wire(data: Any, place: str = "a record") -> Entry:
     """What is malformed comes back as `Refused`, at its own place or else at `place`."""
     if not isinstance(data, dict):
         return Refused(place, "not a JSON object.")
-    place = str(data.get("place") or place)[:PLACE_LENGTH]
+    place = str(data.get("place") or place)[:PLACE_LENGTH].encode(errors="replace").decode()
     kind = str(data.get("kind", "pattern"))
     if kind not in KINDS:
         return Refused(place, f"kind must be one of {', '.join(KINDS)}.")

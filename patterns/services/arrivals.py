@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import UUID
 
 from accounts.actors import Actor
@@ -38,13 +38,21 @@ def inspect(actor: Actor, record: Record, default_project: str) -> Arrival:
     project = "" if record.scope == "global" else record.project or default_project.strip()
     target = record.scope or ("project" if project else "global"), project
     key = check_length("id", record.source_id, limits.PATH)
-    if UUID_FORM.fullmatch(key):
-        uid = UUID(key)
-    else:
-        # The same record always gets the same id in a team, so it is known even after an edit or a purge.
-        identity = key or (name_key(project), text.domain.casefold(), text.prose)
-        uid = UUID(bytes=_hash(actor.team.pk, actor.team.created_at.timestamp(), identity), version=4)
+    uid = uid_for(actor, key or (name_key(project), text.domain.casefold(), text.prose))
+    record = replace(
+        record,
+        hold=inspection.label("the reason to hold it", record.hold, limits.NOTE),
+        retired=inspection.label("the reason to retire it", record.retired, limits.NOTE),
+        replaced_by=check_length("replaced_by", record.replaced_by, limits.PATH),
+    )
     return Arrival(record, text, contributor, inspection, target, uid, "" if redact(key).kinds else key)
+
+
+def uid_for(actor: Actor, identity: object) -> UUID:
+    """The same record always gets the same id in a team, so it is known even after an edit or a purge."""
+    if isinstance(identity, str) and UUID_FORM.fullmatch(identity):
+        return UUID(identity)
+    return UUID(bytes=_hash(actor.team.pk, actor.team.created_at.timestamp(), identity), version=4)
 
 
 class Known:

@@ -1,8 +1,6 @@
 """Bringing in records from any format, under the same checks as a store."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 
 from django.db import transaction
 
@@ -10,57 +8,59 @@ from accounts.actors import Actor
 from accounts.errors import Invalid
 from accounts.models import Role
 from accounts.services.writing import writing
-from patterns.exchange.records import Record, Refused, Remark
-from patterns.models import Pattern, Project
+from patterns.exchange.records import Entry, Record, Refused, Remark, Skipped
+from patterns.exchange.report import Report
+from patterns.models import Pattern, Project, Status
 from patterns.services.arrivals import Arrival, Known, inspect
 from patterns.services.holding import reason_to_hold
 from patterns.services.projects import destination
 from patterns.services.storing import find_same, new_pattern, save_new_patterns
+from patterns.services.succession import Succession, link_successors
+
+__all__ = ["Report", "import_records"]
 
 # Others wait while a batch is written.
 BATCH_RECORDS = 100
 BATCH_CHARACTERS = 500_000
 
-
-@dataclass
-class Report:
-    """Each record is in exactly one of the first four."""
-
-    imported: int = 0
-    already_there: int = 0
-    held: list[Remark] = field(default_factory=list)
-    refused: list[Refused] = field(default_factory=list)
-    redacted: int = 0
-    secrets: Counter[str] = field(default_factory=Counter)
-    ignored: Counter[str] = field(default_factory=Counter)
-
-    @property
-    def total(self) -> int:
-        return self.imported + self.already_there + len(self.held) + len(self.refused)
+UNVOUCHED = "nobody has reviewed it"
 
 
 def import_records(
-    actor: Actor, records: Iterable[Record | Refused], *, project: str = "", dry_run: bool = False
+    actor: Actor, records: Iterable[Entry], *, project: str = "", dry_run: bool = False
 ) -> Report:
     """Add what is new, in short transactions. An import that was cut short can simply be run again."""
     actor.require(Role.MEMBER, "import patterns")
     run = _Import(actor, dry_run)
-    for batch in _batches(_inspected(actor, records, project)):
+    for batch in _batches(_inspected(actor, records, project, run.report)):
         with writing(actor, Role.MEMBER, "import patterns"):
             patterns = run.admit(batch)
             if dry_run:
                 transaction.set_rollback(True)
             elif patterns:
                 save_new_patterns(actor, patterns, "pattern.imported")
+    if not dry_run:
+        link_successors(actor, run.successions)
     return run.report
 
 
 def _inspected(
-    actor: Actor, records: Iterable[Record | Refused], project: str
+    actor: Actor, records: Iterable[Entry], project: str, report: Report
 ) -> Iterator[Arrival | Refused]:
     for record in records:
         try:
-            yield record if isinstance(record, Refused) else inspect(actor, record, project)
+            if isinstance(record, Refused):
+                yield record
+            elif isinstance(record, Skipped):
+                report.skipped.append(record)
+            elif isinstance(record, Record) and record.retired and not actor.can_moderate:
+                report.skipped.append(
+                    Skipped(record.place, "it was retired, and only a moderator imports those.")
+                )
+            elif isinstance(record, Record):
+                yield inspect(actor, record, project)
+            else:
+                yield Refused(record.place, "this portal keeps no documents.")
         except Invalid as refusal:
             yield Refused(record.place, str(refusal))
 
@@ -82,6 +82,8 @@ class _Import:
         self.actor, self.dry_run = actor, dry_run
         self.report = Report()
         self.known = Known(actor)
+        self.alone = actor.works_alone()
+        self.successions: list[Succession] = []
         self.projects: dict[tuple[str, str], Project | None] = {}
 
     def admit(self, batch: list[Arrival | Refused]) -> list[Pattern]:
@@ -102,6 +104,8 @@ class _Import:
                     self._count(arrival, pattern)
                 else:
                     self.report.already_there += 1
+                if (record := arrival.record).retired and record.replaced_by:
+                    self.successions.append(Succession(arrival.uid, record.replaced_by, record.merged))
             except Invalid as refusal:
                 self.report.refused.append(Refused(arrival.record.place, str(refusal)))
         return patterns
@@ -114,12 +118,21 @@ class _Import:
         if not record.source_id and (self.known.has_text(text, project) or find_same(actor, text, project)):
             return None
         self.known.add(arrival, project)
-        hold = reason_to_hold(actor, text, project, arrival.inspection.suspicion) or record.hold
+        hold = reason_to_hold(actor, text, project, arrival.inspection.suspicion) or self._own_hold(record)
         pattern = new_pattern(actor, text, project, hold=hold)
         pattern.uid, pattern.import_key, pattern.contributor = arrival.uid, arrival.key, arrival.contributor
-        if actor.can_moderate:
+        if actor.can_moderate and record.vouch:
             _carry_evidence(record, pattern)
+        if record.retired:
+            # Everyone can read a retired pattern, so one that would have been held stays out of sight.
+            pattern.status = Status.REJECTED if hold else Status.RETIRED
+            pattern.status_reason, pattern.status_changed_at = hold or record.retired, pattern.created_at
         return pattern
+
+    def _own_hold(self, record: Record) -> str:
+        if record.vouch:
+            return record.hold
+        return "" if self.alone else record.hold or UNVOUCHED
 
     def _project(self, target: tuple[str, str]) -> Project | None:
         if target not in self.projects:
@@ -128,10 +141,11 @@ class _Import:
         return self.projects[target]
 
     def _count(self, arrival: Arrival, pattern: Pattern) -> None:
-        if pattern.status_reason:
+        if pattern.status == Status.PENDING:
             self.report.held.append(Remark(arrival.record.place, pattern.status_reason))
         else:
             self.report.imported += 1
+            self.report.retired += pattern.status != Status.LIVE
         self.report.redacted += bool(arrival.inspection.redacted)
         self.report.secrets.update(list(arrival.inspection.redacted))
         self.report.ignored.update(arrival.record.ignored)

@@ -1,0 +1,3 @@
+from tests.doors.door import Route
+
+DOORS = [Route("POST /api/v1/imports", "member", {"records": [{"text": {"content": "Tag each release"}}]})]
