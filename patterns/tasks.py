@@ -10,7 +10,16 @@ from accounts.errors import NotFound
 from accounts.oauth.connections import clear_expired
 from patterns.jobs.fetching import fetch_model
 from patterns.jobs.sweeps import NIGHTLY, Sweep
-from patterns.services import announcing, embedding, scanning, upkeep, usage
+from patterns.services import (
+    announcing,
+    document_reads,
+    document_upkeep,
+    embedding,
+    passages,
+    scanning,
+    upkeep,
+    usage,
+)
 
 MINUTE = timedelta(minutes=1)
 # Each lane has a thread of its own, so that neither a scan nor the night's work holds up a dispute.
@@ -19,6 +28,7 @@ LANES = ("prompt", "light", "heavy")
 
 def _embed(actor: Actor) -> Generator[int]:
     yield from embedding.embed_in_batches(actor, embedding.unembedded(actor))
+    yield from passages.embed_passages(actor, passages.unembedded_passages(actor))
 
 
 def _scan(actor: Actor) -> Generator[int]:
@@ -36,7 +46,7 @@ EMBED = Sweep(
     _embed,
     first=fetch_model,
     note=lambda: fetch_model.note,
-    size=lambda actor: len(embedding.unembedded(actor)),
+    size=lambda actor: len(embedding.unembedded(actor)) + len(passages.unembedded_passages(actor)),
     lane="heavy",
 )
 JOBS = [
@@ -53,6 +63,8 @@ JOBS = [
     Sweep("refresh-confidence", NIGHTLY, upkeep.refresh_confidence),
     Sweep("set-aside-unreviewed", NIGHTLY, upkeep.set_aside_unreviewed),
     Sweep("purge-forgotten", NIGHTLY, upkeep.purge_forgotten),
+    Sweep("purge-deleted-documents", NIGHTLY, document_upkeep.purge_deleted),
+    Sweep("forget-old-reads", NIGHTLY, document_reads.forget_old_reads),
     Sweep("forget-old-usage", NIGHTLY, usage.forget_old_usage),
     Sweep("clear-sessions", NIGHTLY, first=lambda: call_command("clearsessions")),
     Sweep("clear-oauth", NIGHTLY, first=clear_expired),

@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 from accounts.actors import Actor
 from accounts.errors import NotFound
 from accounts.models import Role
-from patterns.models import Conflict, Pattern, Proposal, Revision, Status, Vote, Withdrawal
+from patterns.models import Conflict, DocumentVersion, Pattern, Proposal, Revision, Status, Vote, Withdrawal
 from patterns.queries.patterns import in_given_order
 
 SHOWN = 100
@@ -32,6 +32,7 @@ class Preview:
     patterns: int
     effects: list[tuple[Pattern, str]]
     """The first hundred patterns, the most changed first, each with one of EFFECTS."""
+    documents: int = 0
 
 
 EFFECTS = {
@@ -75,6 +76,15 @@ def standing_rows(withdrawal: Withdrawal, model: Any) -> QuerySet[Any]:
         # An accepted proposal was written when it was proposed.
         covered |= Q(proposal__in=Proposal.objects.filter(by_source(withdrawal)))
     return model.objects.filter(covered, withdrawal=None, **team).order_by()
+
+
+def standing_versions(withdrawal: Withdrawal) -> QuerySet[DocumentVersion]:
+    ours = DocumentVersion.objects.filter(document__team=withdrawal.team, automatic=False)
+    return ours.filter(by_source(withdrawal), withdrawal=None).order_by()
+
+
+def documents_touched_by(withdrawal: Withdrawal) -> set[int]:
+    return set(standing_versions(withdrawal).values_list("document", flat=True))
 
 
 def latest_standing(history: Iterable[tuple[int, str, bool]]) -> int | None:
@@ -126,4 +136,6 @@ def preview(actor: Actor, withdrawal: Withdrawal) -> Preview:
     shown = sorted(effects, key=lambda pk: (list(EFFECTS).index(effects[pk]), -pk))[:SHOWN]
     written, votes, proposals, flags = (standing_rows(withdrawal, model).count() for model in WRITINGS)
     listed = [(pattern, effects[pattern.pk]) for pattern in in_given_order(actor, shown)]
-    return Preview(written, votes, proposals, flags, len(effects), listed)
+    return Preview(
+        written, votes, proposals, flags, len(effects), listed, len(documents_touched_by(withdrawal))
+    )

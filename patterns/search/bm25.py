@@ -41,8 +41,8 @@ def statistics() -> Statistics:
 class Scorer:
     """Scores the analysed terms of patterns against one query."""
 
-    def __init__(self, query: Query) -> None:
-        known = statistics()
+    def __init__(self, query: Query, known: Statistics | None = None) -> None:
+        known = known or statistics()
         uncounted = [term for term in query.terms if term not in known.frequencies]
         for start in range(0, len(uncounted), 500):
             some = uncounted[start : start + 500]

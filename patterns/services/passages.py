@@ -52,7 +52,7 @@ def unembedded_passages(actor: Actor) -> list[int]:
 
 
 def embed_passages(actor: Actor, ids: Sequence[int]) -> Iterator[int]:
-    """Yield the size of each batch as it commits. A passage that was replaced meanwhile is no longer there."""
+    """Yield the size of each batch as it commits. A passage replaced meanwhile is passed over."""
     if (model := encoder()) is None:
         return
     for batch in batched(ids, BATCH):

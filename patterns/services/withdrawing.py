@@ -18,6 +18,7 @@ from patterns.queries import withdrawals as queries
 from patterns.queries.evidence import votes_on
 from patterns.queries.patterns import in_given_order
 from patterns.screening import suspicion
+from patterns.services.document_withdrawing import put_documents_back, withdraw_documents
 from patterns.services.moderating import set_status
 from patterns.services.retracting import advice_changed
 from patterns.services.revising import make_current
@@ -47,7 +48,7 @@ def withdraw(actor: Actor, source: Source, *, reason: str = "") -> Withdrawal:
     withdrawal = _draft(actor, source)
     withdrawal.reason = Inspection().label("reason", reason, limits.NOTE)
     touched = sorted(queries.touched_by(withdrawal))
-    if not touched:
+    if not (touched or queries.documents_touched_by(withdrawal)):
         raise Invalid("This source has nothing to withdraw in that period.")
     forgotten = queries.forgotten_by(withdrawal)
     with writing(actor, Role.MODERATOR, "withdraw"):
@@ -67,6 +68,7 @@ def withdraw(actor: Actor, source: Source, *, reason: str = "") -> Withdrawal:
                 lost_pin = None if pattern.pinned else pin
                 withdrawal.touched.create(pattern=pattern, brought_back=returns, pinned_until=lost_pin)
                 record(actor, "pattern.withdrawal_applied", pattern.uid, withdrawal=withdrawal.pk)
+    withdraw_documents(actor, withdrawal)
     return withdrawal
 
 
@@ -78,6 +80,7 @@ def undo_withdrawal(actor: Actor, withdrawal_id: int) -> Withdrawal:
     for batch in batched(list(withdrawal.touched.order_by("pattern_id")), BATCH):
         with writing(actor, Role.MODERATOR, "undo a withdrawal"):
             _put_back(actor, withdrawal, {each.pattern_id: each for each in batch})
+    put_documents_back(actor, withdrawal)
     with writing(actor, Role.MODERATOR, "undo a withdrawal"):
         withdrawal.undone_at = timezone.now()
         withdrawal.save()
