@@ -34,6 +34,7 @@ class Filters:
     tags: Sequence[str] = ()
     status: str = ""
     person: str = ""
+    source: str = ""
 
 
 def filtered(actor: Actor, filters: Filters) -> QuerySet[Pattern]:
@@ -51,6 +52,8 @@ def filtered(actor: Actor, filters: Filters) -> QuerySet[Pattern]:
             patterns = patterns.filter(Exists(labels))
     if email := check_length("person", filters.person, limits.PATH).strip().lower():
         patterns = patterns.filter(creator__email=email)
+    if source := check_length("source", filters.source, limits.LABEL).strip():
+        patterns = patterns.filter(current__source__iexact=source)
     return patterns
 
 

@@ -29,10 +29,10 @@ _encoders = ThreadPoolExecutor(thread_name_prefix="query")
 class Matcher:
     """One query's candidates so far. `look` adds more, for as long as the caller needs them."""
 
-    def __init__(self, team: Team, query: str, now: datetime) -> None:
+    def __init__(self, team: Team, query: str, now: datetime, *, by_meaning: bool = True) -> None:
         self.team, self.now = team, now
         self.query = parse(query)
-        self.model = encoder() if self.query.has_meaning else None
+        self.model = encoder() if by_meaning and self.query.has_meaning else None
         self._encoding = _encoders.submit(self.model.encode, query) if self.model else None
         self.scorer = Scorer(self.query)
         self.candidates: dict[int, Candidate] = {}

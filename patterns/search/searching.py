@@ -1,6 +1,6 @@
 """Searching and listing patterns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.db.models import QuerySet
@@ -37,6 +37,8 @@ class Found:
     capped: bool = False
     keywords_only: bool = False
     """The embedding model should have had a say, and was not there."""
+    scores: dict[int, float] = field(default_factory=dict)
+    """By row id, relevance as a share of the best. Comparable matches have the same score."""
 
 
 @dataclass(frozen=True)
@@ -46,23 +48,31 @@ class Listing:
 
 
 def search_patterns(
-    actor: Actor, query: str = "", filters: Filters | None = None, *, limit: int = 10, floor: float = 0.0
+    actor: Actor,
+    query: str = "",
+    filters: Filters | None = None,
+    *,
+    limit: int = 10,
+    floor: float = 0.0,
+    by_meaning: bool = True,
 ) -> Found:
     """The best matches for an agent, or with no query the most trusted patterns."""
     check_length("query", query, limits.QUERY)
     _check_floor(floor)
     capped, limit = limit > limits.RESULTS, _checked_limit(limit)
     patterns, now = filtered(actor, filters or Filters()), timezone.now()
+    scores = {}
     if query.strip():
-        matches, faded = _ranked(actor, patterns, query, limit + 1, floor, now)
+        matches, faded = _ranked(actor, patterns, query, limit + 1, floor, now, by_meaning=by_meaning)
+        scores = {match.id: match.bar / matches[0].bar if matches[0].bar else 1.0 for match in matches}
         ids = [match.id for match in with_literals_inside(matches, limit)]
     else:
         scored = patterns.alias(exact=exact_confidence(actor.team, now))
         trusted = scored.filter(exact__gte=floor - HALF_A_STEP).order_by("-exact", "uid")
         ids = list(trusted.values_list("pk", flat=True)[: limit + 1])
         faded = scored.filter(exact__lt=floor - HALF_A_STEP).count() if len(ids) <= limit else 0
-    keywords_only = bool(query.strip()) and is_missing()
-    return Found(in_given_order(actor, ids[:limit]), len(ids) > limit, faded, capped, keywords_only)
+    keywords_only = by_meaning and bool(query.strip()) and is_missing()
+    return Found(in_given_order(actor, ids[:limit]), len(ids) > limit, faded, capped, keywords_only, scores)
 
 
 def list_patterns(
@@ -118,10 +128,17 @@ def _checked_limit(limit: int) -> int:
 
 
 def _ranked(
-    actor: Actor, patterns: QuerySet[Pattern], query: str, wanted: int, floor: float, now: datetime
+    actor: Actor,
+    patterns: QuerySet[Pattern],
+    query: str,
+    wanted: int,
+    floor: float,
+    now: datetime,
+    *,
+    by_meaning: bool = True,
 ) -> tuple[list[Match], int]:
     """Look wider until no pattern that is still unseen could be among the first `wanted`."""
-    matcher = Matcher(actor.team, query, now)
+    matcher = Matcher(actor.team, query, now, by_meaning=by_meaning)
 
     def rank() -> tuple[dict[int, Match], list[Match], float]:
         matches = matcher.matches(floor)

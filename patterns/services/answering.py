@@ -25,10 +25,26 @@ class Warnings:
 def answer_search(
     actor: Actor, query: str, filters: Filters, *, limit: int, floor: float
 ) -> tuple[Found, Warnings]:
-    found = search_patterns(actor, query, filters, limit=limit, floor=floor)
-    if query.strip() and not (found.patterns or found.more or found.faded):
-        note_miss(actor, query, filters.project)
+    found = _search(actor, query, filters, limit, floor=floor)
     return found, deliver(actor, found.patterns)
+
+
+def answer_hits(
+    actor: Actor, query: str, filters: Filters, *, limit: int, by_meaning: bool
+) -> tuple[Found, Warnings]:
+    """For an answer that is nothing but its hits. With none to carry them, retractions wait their turn."""
+    found = _search(actor, query, filters, limit, by_meaning=by_meaning)
+    return found, deliver(actor, found.patterns, retractions=bool(found.patterns))
+
+
+def answer_overview(
+    actor: Actor, query: str, filters: Filters, *, limit: int, by_meaning: bool
+) -> tuple[Listing, Warnings]:
+    """The matches of any query, topped up with the newest patterns."""
+    matches = _search(actor, query, filters, limit, by_meaning=by_meaning).patterns if query.strip() else []
+    newest = list_patterns(actor, filters=filters, limit=limit, sort="newest")
+    shown = list(dict.fromkeys([*matches, *newest.patterns]))[: len(newest.patterns)]
+    return Listing(shown, newest.count), deliver(actor, shown)
 
 
 def answer_list(
@@ -40,9 +56,9 @@ def answer_list(
     return listing, deliver(actor, listing.patterns)
 
 
-def answer_get(actor: Actor, pattern_id: str) -> tuple[Pattern, Warnings]:
+def answer_get(actor: Actor, pattern_id: str, *, retractions: bool = False) -> tuple[Pattern, Warnings]:
     pattern = get_pattern(actor, pattern_id)
-    return pattern, deliver(actor, [pattern], retractions=False)
+    return pattern, deliver(actor, [pattern], retractions=retractions)
 
 
 def answer_similar(actor: Actor, draft: Text, project: str) -> list[Pattern]:
@@ -57,3 +73,12 @@ def deliver(actor: Actor, patterns: Sequence[Pattern], *, retractions: bool = Tr
     successors = [each.holds_now for each in warnings.retractions if each.holds_now]
     note_served(actor, [*patterns, *others, *successors])
     return warnings
+
+
+def _search(
+    actor: Actor, query: str, filters: Filters, limit: int, *, floor: float = 0.0, by_meaning: bool = True
+) -> Found:
+    found = search_patterns(actor, query, filters, limit=limit, floor=floor, by_meaning=by_meaning)
+    if query.strip() and not (found.patterns or found.more or found.faded):
+        note_miss(actor, query, filters.project)
+    return found

@@ -1,4 +1,4 @@
-"""One pattern, as a page and as a file, and voting on it."""
+"""One pattern, as a page, and voting on it."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,7 +14,6 @@ from django.views.decorators.http import require_POST, require_safe
 from accounts.actors import Actor
 from accounts.errors import Invalid, Outdated
 from patterns import confidence
-from patterns.exchange.markdown import to_markdown
 from patterns.models import Pattern, Proposal, Vote
 from patterns.queries.conflicts import list_conflicts
 from patterns.queries.evidence import evidence_for
@@ -36,12 +35,6 @@ SHOWN = 10
 @pattern_page
 def show(request: HttpRequest, actor: Actor, pattern: Pattern) -> HttpResponse:
     return _render(request, actor, pattern)
-
-
-@require_safe
-@pattern_page
-def as_file(request: HttpRequest, actor: Actor, pattern: Pattern) -> HttpResponse:
-    return HttpResponse(to_markdown(pattern, timezone.now()), content_type="text/markdown; charset=utf-8")
 
 
 @require_POST
@@ -127,7 +120,6 @@ def _served(actor: Actor, pattern: Pattern) -> dict[str, Any]:
 
 
 urlpatterns = [
-    path("patterns/<str:pattern_id>.md", as_file, name="pattern_file"),
     path("patterns/<str:pattern_id>/take-back/", take_back, name="pattern_take_back"),
     path("patterns/<str:pattern_id>/", show, name="pattern"),
     path("patterns/<str:pattern_id>/confirm/", confirm, name="pattern_confirm"),

@@ -30,6 +30,7 @@ class StoreError(click.ClickException):
 
 class Store(ABC):
     remote: bool
+    url = ""
 
     def __init__(self, project: str) -> None:
         self.project = project

@@ -1,0 +1,121 @@
+"""Patterns in the shapes that EchoVault answers with. Its keys come first, and Teamlore's follow."""
+
+from datetime import UTC
+
+from django.urls import reverse
+
+from accounts.actors import Actor
+from patterns import limits, wire
+from patterns.models import Pattern
+from patterns.queries.details import have_details
+from patterns.search.searching import Found, Listing
+from patterns.services.answering import Warnings
+from patterns.services.outcomes import Stored
+from patterns.wire import Json
+from portal.cli.address import portal_address
+from portal.memories.details import advice_on
+
+STANDING = ("confidence", "status", "status_reason", "replaced_by", "dispute", "source", "clipped")
+REMINDER = "Read one with memory_details, look for a topic with memory_search, and save what you learn."
+NOT_REPLACED = (
+    "Saving never replaces a memory. If a similar one is now wrong, correct or delete it; "
+    "if it says the same, delete this one."
+)
+
+
+def file_path(actor: Actor, pattern: Pattern) -> str:
+    """Empty for an agent with no token: it came through no portal, so no address would answer it."""
+    if actor.token is None:
+        return ""
+    # An API token belongs to one team, but a login may reach several.
+    team = f"?team={actor.team.pk}" if actor.token.connections.exists() else ""
+    return portal_address() + reverse("pattern_file", args=[pattern.uid]) + team
+
+
+def saved(actor: Actor, outcome: Stored) -> Json:
+    revision = outcome.pattern.revision
+    advice = advice_on(revision.category, revision.details) if outcome.created else []
+    similar = [wire.pointer(each) for each in outcome.similar]
+    return {
+        "id": str(outcome.pattern.uid),
+        "file_path": file_path(actor, outcome.pattern),
+        "action": "created" if outcome.created else "unchanged",
+        "warnings": [*outcome.notices, *advice, *([NOT_REPLACED] if similar else [])],
+        **({"similar": similar} if similar else {}),
+    }
+
+
+def hits(found: Found, warnings: Warnings) -> list[Json]:
+    """The array holds memories only, so the first of them carries the news about the whole search."""
+    detailed = have_details(found.patterns)
+    memories = [
+        _memory(each, warnings, brief=True)
+        | {"score": round(found.scores[each.pk], 2), "has_details": each.pk in detailed}
+        for each in found.patterns
+    ]
+    notices = [f"limit is capped at {limits.RESULTS}."] if found.capped else []
+    if found.keywords_only:
+        notices.append("The embedding model is not ready, so this search went by keywords alone.")
+    if memories:
+        memories[0] |= _news(warnings, notices)
+    return memories
+
+
+def overview(listing: Listing, warnings: Warnings) -> Json:
+    return {
+        "total": listing.count,
+        "showing": len(listing.patterns),
+        "memories": [_pointer(each) | wire.opposed(each, warnings) for each in listing.patterns],
+        "message": REMINDER,
+        **_news(warnings, []),
+    }
+
+
+def whole(actor: Actor, pattern: Pattern, warnings: Warnings) -> Json:
+    revision = pattern.revision
+    return _memory(pattern, warnings, brief=False) | {
+        "has_details": bool(revision.details),
+        "details": revision.details or None,
+        "related_files": revision.related_files,
+        "file_path": file_path(actor, pattern),
+        **_news(warnings, []),
+    }
+
+
+def deleted(pattern: Pattern) -> Json:
+    return {
+        "id": str(pattern.uid),
+        "title": pattern.revision.headline,
+        "deleted": True,
+        "message": "It can be restored from the portal's trash for 30 days.",
+    }
+
+
+def _memory(pattern: Pattern, warnings: Warnings, *, brief: bool) -> Json:
+    shown = wire.pattern(pattern, brief=brief)
+    return {
+        "id": shown["id"],
+        "title": pattern.revision.headline,
+        "what": shown["content"],
+        **{name: shown.get(name) for name in ("why", "impact", "category", "tags")},
+        "project": shown["scope_id"],
+        "created_at": f"{pattern.created_at.astimezone(UTC):%Y-%m-%d}",
+        **{name: shown[name] for name in STANDING if name in shown},
+        **wire.opposed(pattern, warnings),
+    }
+
+
+def _pointer(pattern: Pattern) -> Json:
+    return {
+        "id": str(pattern.uid),
+        "title": pattern.revision.headline,
+        "category": pattern.revision.category or None,
+        "tags": pattern.revision.tags,
+        "date": f"{pattern.created_at.astimezone(UTC):%b %d}",
+        **({"status": pattern.state} if pattern.dispute_id else {}),
+    }
+
+
+def _news(warnings: Warnings, notices: list[str]) -> Json:
+    notices = [wire.RETRACTED, *notices] if warnings.retractions else notices
+    return wire.retracted(warnings.retractions) | ({"notice": " ".join(notices)} if notices else {})
