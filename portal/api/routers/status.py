@@ -1,6 +1,8 @@
 from ninja import Router
 
 from patterns.queries.health import Health, health
+from patterns.queries.system import SystemStatus, system_status
+from patterns.tasks import JOBS
 from portal.api.calls import Call
 from portal.api.errors import ERRORS
 
@@ -11,3 +13,9 @@ router = Router(tags=["team"])
 def get_health(request: Call) -> Health:
     """The figures behind the home page's charts."""
     return health(request.auth)
+
+
+@router.get("status", response={200: SystemStatus, **ERRORS})
+def get_status(request: Call) -> SystemStatus:
+    """The portal's version, database, models and jobs. For moderators."""
+    return system_status(request.auth, JOBS)

@@ -16,6 +16,7 @@ DOORS = [
     Route("GET /api/v1/events", "moderator"),
     Route("GET /api/v1/team"),
     Route("GET /api/v1/health"),
+    Route("GET /api/v1/status", "moderator"),
     Route("PATCH /api/v1/team", "owner", {"half_life_days": 30}),
     Route("GET /api/v1/members"),
     Route("PATCH /api/v1/members/{member}", "owner", {"role": "viewer"}),
