@@ -1,5 +1,8 @@
 """Connect your agent: what to paste into each client."""
 
+import shlex
+from typing import NamedTuple
+
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -10,9 +13,14 @@ from accounts.actors import Actor
 from accounts.errors import NotFound
 from accounts.services.tokens import create_token
 from accounts.views.acting import page
-from patterns.clients import BRIDGE, CLIENTS, bridge_env, claude_code_lines
+from patterns.clients import BRIDGE, CLIENTS, SERVER, Client, bridge_env, claude_code_lines
 
 PLACEHOLDER = "YOUR_TOKEN"
+
+
+class Ways(NamedTuple):
+    bridge: str
+    http: str
 
 
 def address_of(request: HttpRequest) -> str:
@@ -29,15 +37,42 @@ def connect(request: HttpRequest, actor: Actor) -> HttpResponse:
     secret = ""
     if request.method == "POST" and actor.user:
         secret = create_token(actor, actor.user, name=client.label).secret
-    address, token = address_of(request), secret or PLACEHOLDER
-    if by_command := chosen == "claude-code":
-        bridge, http = claude_code_lines(address, token)
-    else:
-        bridge = client.snippet(client.stdio_entry(BRIDGE, bridge_env(address, token)))
-        http = client.snippet(entry) if (entry := client.http_entry(address, token)) else ""
-    context = {"actor": actor, "clients": CLIENTS, "chosen": chosen, "client": client, "secret": secret}
-    ways = {"bridge": bridge, "http": http, "by_command": by_command, "placeholder": PLACEHOLDER}
-    return render(request, "settings/connect.html", context | ways)
+    address, by_command = address_of(request), chosen == "claude-code"
+    context = {
+        "actor": actor,
+        "clients": CLIENTS,
+        "chosen": chosen,
+        "client": client,
+        "by_command": by_command,
+        "secret": secret,
+        "placeholder": PLACEHOLDER,
+        "login": shlex.join(["teamlore", "login", address]),
+        "signed_in": _signing_in(client, address, by_command),
+        "with_token": _with_token(client, address, secret or PLACEHOLDER, by_command),
+    }
+    return render(request, "settings/connect.html", context)
+
+
+def _signing_in(client: Client, address: str, by_command: bool) -> Ways:
+    # With no address, a bridge whose login is gone would write to a local store instead.
+    env = {"TEAMLORE_URL": address}
+    if by_command:
+        add = ["claude", "mcp", "add", "--scope", "user"]
+        return Ways(
+            shlex.join([*add, SERVER, "--env", f"TEAMLORE_URL={address}", "--", *BRIDGE]),
+            shlex.join([*add, "--transport", "http", SERVER, f"{address}/mcp"]),
+        )
+    entry = client.http_entry(address, "") or {}
+    http = {key: value for key, value in entry.items() if key not in (client.headers_key, "oauth")}
+    return Ways(client.snippet(client.stdio_entry(BRIDGE, env)), client.snippet(http) if http else "")
+
+
+def _with_token(client: Client, address: str, token: str, by_command: bool) -> Ways:
+    if by_command:
+        return Ways(*claude_code_lines(address, token))
+    http = client.http_entry(address, token)
+    bridge = client.stdio_entry(BRIDGE, bridge_env(address, token))
+    return Ways(client.snippet(bridge), client.snippet(http) if http else "")
 
 
 urlpatterns = [path("connect/", connect, name="connect")]

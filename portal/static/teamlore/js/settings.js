@@ -1,5 +1,8 @@
 // Copy buttons, and a question before a form that cannot be undone.
 
+// On a phone the tabs scroll sideways.
+document.querySelector(".settings-nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+
 document.addEventListener("click", async (event) => {
   const button = event.target.closest("[data-copy]");
   if (!button) return;
