@@ -1,5 +1,6 @@
 """Form fields that hand the services what an agent would have sent. Limits and checks are the services'."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -37,6 +38,23 @@ class LinesField(TextField):
 
     def to_python(self, value: Any) -> list[str]:
         return [line for line in super().to_python(value).split("\n") if line.strip()]
+
+
+class TagsField(LineField):
+    """A list on one line, split at commas. A tag that holds a comma stands in double quotes."""
+
+    TAG = re.compile(r'"((?:[^"]|"")*)"|([^,\s][^,\n]*)')
+
+    def prepare_value(self, value: Any) -> str:
+        if isinstance(value, list):
+            value = ", ".join(
+                '"' + tag.replace('"', '""') + '"' if {",", '"'} & set(tag) else tag for tag in value
+            )
+        return super().prepare_value(value)
+
+    def to_python(self, value: Any) -> list[str]:
+        found = self.TAG.findall(super().to_python(value))
+        return [tag for quoted, bare in found if (tag := quoted.replace('""', '"').strip() or bare.strip())]
 
 
 class RevisionField(forms.IntegerField):

@@ -4,7 +4,7 @@ from django import forms
 
 from patterns.models import Conflict, Revision
 from patterns.text import TEXT_FIELDS
-from patterns.views.fields import LineField, LinesField, RevisionField, TextField
+from patterns.views.fields import LineField, LinesField, RevisionField, TagsField, TextField
 
 
 class ConfirmForm(forms.Form):
@@ -32,7 +32,7 @@ class PatternForm(forms.Form):
     why = TextField(widget=forms.Textarea({"rows": 2}))
     project = LineField(widget=forms.TextInput({"list": "project-names", "placeholder": "The whole team"}))
     domain = LineField(widget=forms.TextInput({"placeholder": "general"}))
-    tags = LinesField(widget=forms.Textarea({"rows": 2}), help_text="One a line.")
+    tags = TagsField(widget=forms.TextInput({"placeholder": "Separated by commas"}))
     impact = TextField(widget=forms.Textarea({"rows": 2}))
     details = TextField(widget=forms.Textarea({"rows": 5}))
     related_files = LinesField(widget=forms.Textarea({"rows": 2}), help_text="One a line.")
