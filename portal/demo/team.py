@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from accounts.actors import Actor
 from accounts.auth import actor_for_token
-from accounts.models import Team
+from accounts.models import ApiToken, Team
 from accounts.services.members import add_member, ensure_team
 from accounts.services.tokens import create_token
 from patterns.queries.patterns import get_pattern
@@ -80,7 +80,13 @@ class Demo:
             self.agents[key] = actor_for_token(secret, "")
 
     def actor(self, who: str, days: float, on_page: bool = False) -> Actor:
-        return self.people[who] if on_page else replace(self.agents[who], session=f"{who}-{int(days * 3):03}")
+        if on_page:
+            return self.people[who]
+        # The portal notes a token's use only now and then, and all of these steps are seconds apart.
+        ApiToken.objects.filter(team=self.team, user=self.people[who].user).update(
+            last_used_at=timezone.now()
+        )
+        return replace(self.agents[who], session=f"{who}-{int(days * 3):03}")
 
     def store(self, key: str, entry: Entry) -> None:
         project = self.script["projects"].get(entry.get("project"), "")

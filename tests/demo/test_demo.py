@@ -1,0 +1,45 @@
+import json
+from contextlib import closing
+from datetime import timedelta
+from http.client import HTTPConnection
+
+import pytest
+from django.utils import timezone
+
+from accounts.actors import Actor
+from patterns.queries.review import review_queue
+from patterns.services.scoring import rescore
+from portal.demo.team import build_demo_team
+from tests.demo.support import served_demo
+
+STANDING = ("confirmations", "corrections", "last_confirmed_at", "vouched", "dispute_id", "pinned")
+
+
+def test_the_demo_has_a_past_a_varied_queue_and_scores_that_a_fresh_tally_agrees_with(db):
+    team = build_demo_team()
+
+    patterns = list(team.patterns.all())
+    assert len(patterns) > 30
+    assert min(pattern.created_at for pattern in patterns) < timezone.now() - timedelta(days=100)
+    waiting = {kind for kind, count in review_queue(Actor.operator(team)).counts.items() if count}
+    assert waiting >= {"dispute", "deletion", "conflict", "pending", "proposal"}
+    for pattern in patterns:
+        stored, confidence = [getattr(pattern, name) for name in STANDING], pattern.confidence
+        rescore(pattern)
+        assert [getattr(pattern, name) for name in STANDING] == stored
+        assert pattern.confidence == pytest.approx(confidence, abs=0.001)
+
+
+def test_the_demo_leaves_a_real_installation_alone_and_nothing_behind(tmp_path):
+    home = tmp_path / "lore"
+    home.mkdir()
+    (home / "kept").write_text("as it was")
+
+    with served_demo(tmp_path, TEAMLORE_DATABASE_URL=f"sqlite:///{home}/real.db") as demo:
+        with closing(HTTPConnection(demo.address.removeprefix("http://"), timeout=30)) as portal:
+            portal.request("GET", "/api/v1/team", headers={"Authorization": f"Bearer {demo.token}"})
+            assert json.load(portal.getresponse())["name"] == "Storefront"
+        assert list(tmp_path.glob("tmp/teamlore-demo-*"))
+
+    assert {file.name: file.read_text() for file in home.iterdir()} == {"kept": "as it was"}
+    assert not list(tmp_path.glob("tmp/teamlore-demo-*"))
