@@ -132,7 +132,8 @@ def start_bank(actor: Actor, project: str) -> list[Document]:
 
 
 def _bank(actor: Actor, reference: str) -> Project:
-    known, name, _ = resolve_project(actor, reference)
+    resolution = resolve_project(actor, reference)
+    known, name = resolution.project, resolution.name
     if not name:
         raise Invalid("project must not be empty.")
     if known is None and {"", ".", ".."} & set(name.replace("\\", "/").split("/")):
