@@ -22,13 +22,15 @@ def call_tool(toolset: Toolset, name: str, call: Call) -> dict[str, Any]:
 
 
 def _run(toolset: Toolset, name: str, call: Call) -> tuple[str, str]:
+    tool = toolset.tools[name]
+    worded = tool.error_text or (lambda error, message: message)
     try:
-        answer = toolset.tools[name].handler(call)
+        answer = tool.handler(call)
         if not isinstance(answer, str):
             answer = json.dumps(answer, ensure_ascii=False, separators=(",", ":"))
     except Refusal as refusal:
-        return "refused", str(refusal)
+        return "refused", worded(refusal, str(refusal))
     except Exception as error:
         log_failure(name, error)
-        return "failed", f"{name} failed: {cause_of(error)}. The server's log has more."
+        return "failed", worded(error, f"{name} failed: {cause_of(error)}. The server's log has more.")
     return "ok", answer

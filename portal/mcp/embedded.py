@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # Long enough for the handshake to have the processor to itself, and over before an agent's first call.
 BOOT_DELAY_SECONDS = 0.3
+NEEDING_THE_STORE = ("tools/call", "prompts/get", "resources/list", "resources/read")
 
 
 def run_embedded(toolset: Toolset, project: str) -> None:
@@ -46,16 +47,21 @@ class Embedded:
     def answer(self, request: Message) -> Message:
         if refusal := greeting.refuse_version(request):
             return refusal
-        if request["method"] != "tools/call":
+        method = request["method"]
+        if method not in NEEDING_THE_STORE or (
+            method in greeting.EMPTY_LISTS and not self._toolset.resources
+        ):
             return greeting.greet(request, self._toolset)
         params = jsonrpc.params_of(request)
         name, arguments = params.get("name"), params.get("arguments") or {}
-        if not isinstance(name, str) or not isinstance(arguments, dict):
+        if method == "tools/call" and not (isinstance(name, str) and isinstance(arguments, dict)):
             text = "tools/call needs a name, and an object as arguments."
             return jsonrpc.error(request, jsonrpc.INVALID_PARAMS, text)
         try:
             self._boot()
-            return jsonrpc.result(request, self._call(name, arguments))
+            if method != "tools/call":
+                return self._offer(request)
+            return jsonrpc.result(request, self._call(str(name), arguments))
         except Refusal as refused:
             return jsonrpc.failure(request, str(refused))
         except Exception as error:
@@ -96,3 +102,21 @@ class Embedded:
             return call_tool(self._toolset, name, Call(local_actor(self._session), arguments, self._project))
 
         return with_connection(work)
+
+    def _offer(self, request: Message) -> Message:
+        from accounts.auth import local_actor
+        from portal.mcp.executor import with_connection
+        from portal.mcp.offers import Unanswerable, answer_offer
+
+        method, params = request["method"], jsonrpc.params_of(request)
+
+        def work() -> dict[str, Any]:
+            return answer_offer(self._toolset, method, params, local_actor(self._session), self._project)
+
+        try:
+            value = with_connection(work)
+        except Unanswerable as refused:
+            return jsonrpc.error(request, refused.code, str(refused), **refused.data)
+        if jsonrpc.version_of(request) and method.startswith("resources/"):
+            value |= greeting.UNCACHED
+        return greeting.signed(request, value)

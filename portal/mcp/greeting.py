@@ -14,11 +14,14 @@ from portal.mcp.tools import Toolset
 HANDSHAKE_VERSIONS = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"]
 STATELESS_VERSIONS = ["2026-07-28"]
 UNSUPPORTED_VERSION = -32022
-EMPTY_LISTS = {
-    "prompts/list": "prompts",
-    "resources/list": "resources",
-    "resources/templates/list": "resourceTemplates",
+# Where no toolset has resources, their list needs no database.
+EMPTY_LISTS = {"resources/list": "resources"}
+CAPABILITIES = {
+    "prompts": {"listChanged": False},
+    "resources": {"subscribe": False, "listChanged": False},
+    "tools": {"listChanged": False},
 }
+UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
 
 
 def refuse_version(request: Message) -> Message | None:
@@ -33,8 +36,8 @@ def refuse_version(request: Message) -> Message | None:
 
 def greet(request: Message, toolset: Toolset) -> Message:
     method = request["method"]
-    about = {"capabilities": {"tools": {"listChanged": False}}, "instructions": toolset.instructions}
-    uncached = {"ttlMs": 0, "cacheScope": "private"} if jsonrpc.version_of(request) else {}
+    about = {"capabilities": CAPABILITIES, "instructions": toolset.instructions}
+    uncached = UNCACHED if jsonrpc.version_of(request) else {}
     value: dict[str, Any]
     if method == "initialize":
         requested = jsonrpc.params_of(request).get("protocolVersion")
@@ -44,12 +47,20 @@ def greet(request: Message, toolset: Toolset) -> Message:
         value = {"supportedVersions": STATELESS_VERSIONS, **about, **uncached}
     elif method == "tools/list":
         value = {"tools": toolset.listings, **uncached}
+    elif method == "prompts/list":
+        value = {"prompts": toolset.prompt_listings, **uncached}
+    elif method == "resources/templates/list":
+        value = {"resourceTemplates": toolset.templates, **uncached}
     elif method in EMPTY_LISTS:
         value = {EMPTY_LISTS[method]: [], **uncached}
     elif method == "ping":
         value = {}
     else:
         return jsonrpc.error(request, jsonrpc.METHOD_NOT_FOUND, "Method not found")
+    return signed(request, value)
+
+
+def signed(request: Message, value: dict[str, Any]) -> Message:
     if jsonrpc.version_of(request):
         value["_meta"] = {"io.modelcontextprotocol/serverInfo": _server_info()}
     return jsonrpc.result(request, value)

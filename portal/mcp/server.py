@@ -10,6 +10,7 @@ from mcp.shared.exceptions import MCPError
 from accounts.actors import Actor
 from portal.mcp.calls import call_tool
 from portal.mcp.executor import in_database_thread
+from portal.mcp.offers import Unanswerable, answer_offer
 from portal.mcp.tools import Call, Toolset
 
 VERSION = version("teamlore")
@@ -24,6 +25,28 @@ def server_for(actor: Actor, toolset: Toolset, project: str) -> Server[Any]:
         result = await in_database_thread(call_tool, toolset, params.name, call)
         return types.CallToolResult.model_validate(result)
 
+    async def list_prompts(context: Any, params: Any) -> types.ListPromptsResult:
+        return types.ListPromptsResult.model_validate({"prompts": toolset.prompt_listings})
+
+    async def list_templates(context: Any, params: Any) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult.model_validate({"resourceTemplates": toolset.templates})
+
+    async def get_prompt(context: Any, params: Any) -> types.GetPromptResult:
+        return types.GetPromptResult.model_validate(await offer("prompts/get", params))
+
+    async def list_resources(context: Any, params: Any) -> types.ListResourcesResult:
+        return types.ListResourcesResult.model_validate(await offer("resources/list", params))
+
+    async def read_resource(context: Any, params: Any) -> types.ReadResourceResult:
+        return types.ReadResourceResult.model_validate(await offer("resources/read", params))
+
+    async def offer(method: str, params: Any) -> dict[str, Any]:
+        given = params.model_dump() if params else {}
+        try:
+            return await in_database_thread(answer_offer, toolset, method, given, actor, project)
+        except Unanswerable as refused:
+            raise MCPError(code=refused.code, message=str(refused), data=refused.data or None) from None
+
     return Server(
         "teamlore",
         version=VERSION,
@@ -32,27 +55,9 @@ def server_for(actor: Actor, toolset: Toolset, project: str) -> Server[Any]:
         on_call_tool=call,
         # No tool mirrors an argument in a header. Unless told so, the SDK lists the tools on every call.
         get_tool_input_schema=lambda name: None,
-        # Some clients ask for these whatever a server declares, and show a refusal as a fault.
-        on_list_prompts=_no_prompts,
-        on_list_resources=_no_resources,
-        on_list_resource_templates=_no_templates,
-        on_read_resource=_no_such_resource,
+        on_list_prompts=list_prompts,
+        on_get_prompt=get_prompt,
+        on_list_resources=list_resources,
+        on_list_resource_templates=list_templates,
+        on_read_resource=read_resource,
     )
-
-
-async def _no_prompts(context: Any, params: Any) -> types.ListPromptsResult:
-    return types.ListPromptsResult(prompts=[])
-
-
-async def _no_resources(context: Any, params: Any) -> types.ListResourcesResult:
-    return types.ListResourcesResult(resources=[])
-
-
-async def _no_templates(context: Any, params: Any) -> types.ListResourceTemplatesResult:
-    return types.ListResourceTemplatesResult(resource_templates=[])
-
-
-async def _no_such_resource(
-    context: Any, params: types.ReadResourceRequestParams
-) -> types.ReadResourceResult:
-    raise MCPError(code=types.INVALID_PARAMS, message="Resource not found", data={"uri": params.uri})

@@ -1,14 +1,18 @@
-"""What a tool is. Nothing here loads Django, so that a tool list needs no boot."""
+"""What tools, prompts and resources are. Nothing here loads Django, so that a tool list needs no boot."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
+from urllib.parse import unquote
 
 if TYPE_CHECKING:
     from accounts.actors import Actor
 
 type Schema = dict[str, Any]
 type Handler = Callable[[Call], Any]
+type Lister = Callable[[Call], Iterable[dict[str, Any]]]
+type ErrorText = Callable[[Exception, str], str]
 
 # A hint that is left out takes MCP's default, which is the most alarming one.
 ANNOTATIONS = {
@@ -33,12 +37,38 @@ class Call:
 class Tool:
     handler: Handler
     listing: dict[str, Any]
+    error_text: ErrorText | None = None
+
+
+@dataclass(frozen=True)
+class Prompt:
+    handler: Handler
+    listing: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Resources:
+    """All the resources that one URI template covers."""
+
+    handler: Handler
+    listing: dict[str, Any]
+    each: Lister
+
+    def match(self, uri: str) -> dict[str, str] | None:
+        """The template's variables. `{name}` stands for one segment, and `{+name}` for several."""
+        expression = re.sub(r"\\{\\\+(\w+)\\}", r"(?P<\1>.+)", re.escape(self.listing["uriTemplate"]))
+        found = re.fullmatch(re.sub(r"\\{(\w+)\\}", r"(?P<\1>[^/]+)", expression), uri)
+        return {name: unquote(value) for name, value in found.groupdict().items()} if found else None
 
 
 @dataclass(frozen=True)
 class Toolset:
     instructions: str
     tools: dict[str, Tool] = field(default_factory=dict)
+    prompts: dict[str, Prompt] = field(default_factory=dict)
+    resources: list[Resources] = field(default_factory=list)
+    error_text: ErrorText | None = None
+    """Words its tools' failures, from the error and its usual message."""
 
     def tool(
         self,
@@ -58,10 +88,46 @@ class Toolset:
             listing["_meta"] = {"anthropic/alwaysLoad": True}
 
         def register(handler: Handler) -> Handler:
-            self.tools[handler.__name__] = Tool(handler, {"name": handler.__name__, **listing})
+            self.tools[handler.__name__] = Tool(
+                handler, {"name": handler.__name__, **listing}, self.error_text
+            )
             return handler
 
         return register
+
+    def prompt(self, description: str, **optional: str) -> Callable[[Handler], Handler]:
+        """Declare a prompt named after its function, which returns text. Keywords describe its arguments."""
+        arguments = [
+            {"name": name, "description": text, "required": False} for name, text in optional.items()
+        ]
+
+        def register(handler: Handler) -> Handler:
+            listing = {"name": handler.__name__, "description": description, "arguments": arguments}
+            self.prompts[handler.__name__] = Prompt(handler, listing)
+            return handler
+
+        return register
+
+    def resource(self, template: str, description: str, *, each: Lister) -> Callable[[Handler], Handler]:
+        """Declare resources. The function gets the template's variables as arguments, and returns Markdown.
+
+        `each` yields the `uri` and `name` of those that the caller may read, always in the same order.
+        """
+
+        def register(handler: Handler) -> Handler:
+            listing = {"uriTemplate": template, "name": handler.__name__, "description": description}
+            self.resources.append(Resources(handler, listing, each))
+            return handler
+
+        return register
+
+    @property
+    def prompt_listings(self) -> list[dict[str, Any]]:
+        return [prompt.listing for prompt in self.prompts.values()]
+
+    @property
+    def templates(self) -> list[dict[str, Any]]:
+        return [kind.listing for kind in self.resources if "{" in kind.listing["uriTemplate"]]
 
     @property
     def listings(self) -> list[dict[str, Any]]:
@@ -75,6 +141,10 @@ def string(description: str = "") -> Schema:
 
 def number(description: str = "") -> Schema:
     return _described({"type": "number"}, description)
+
+
+def boolean(description: str = "") -> Schema:
+    return _described({"type": "boolean"}, description)
 
 
 def strings(description: str = "") -> Schema:

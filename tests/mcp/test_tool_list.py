@@ -20,6 +20,7 @@ def test_a_schema_is_flat(name):
 
 
 def test_the_whole_list_fits_in_twelve_kilobytes():
+    assert len(LISTINGS) == 19
     assert len(json.dumps(EVERYTHING.listings, separators=(",", ":"))) <= 12_000
 
 

@@ -1,9 +1,9 @@
 """The toolsets that `?tools=` and `--tools` pick from."""
 
 from portal.mcp.tools import Toolset
-from portal.mcp.toolsets import conflicts, patterns  # noqa: F401  (conflicts adds its tool to patterns)
+from portal.mcp.toolsets import bank, conflicts, memory, patterns  # noqa: F401  (conflicts adds its tool to patterns)
 
-TOOLSETS = {"patterns": patterns.toolset}
+TOOLSETS = {"patterns": patterns.toolset, "memory": memory.toolset, "bank": bank.toolset}
 
 
 class UnknownToolset(ValueError):
@@ -19,4 +19,6 @@ def pick(names: str = "") -> Toolset:
     return Toolset(
         instructions="\n\n".join(toolset.instructions for toolset in picked),
         tools={name: tool for toolset in picked for name, tool in toolset.tools.items()},
+        prompts={name: prompt for toolset in picked for name, prompt in toolset.prompts.items()},
+        resources=[kind for toolset in picked for kind in toolset.resources],
     )
