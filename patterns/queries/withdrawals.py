@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -98,6 +99,20 @@ def latest_standing(history: Iterable[tuple[int, str, bool]]) -> int | None:
         if not introduced_by_withdrawn.setdefault(digest, withdrawn) and not withdrawn:
             standing = pk
     return standing
+
+
+def standing_version(history: QuerySet[DocumentVersion]) -> DocumentVersion | None:
+    """The latest of a document's versions that rests on nothing withdrawn."""
+    written = history.filter(automatic=False).order_by("number")
+    rows = list(written.values_list("pk", "digest", "deleted", "withdrawal"))
+    # A deletion that was made good does not come back when the restored text falls.
+    undone = {pk for (pk, _, deleted, _), (*_, gone) in pairwise(rows) if deleted and not gone}
+    standing = latest_standing(
+        (pk, str(pk) if deleted else digest, bool(gone))
+        for pk, digest, deleted, gone in rows
+        if pk not in undone
+    )
+    return written.get(pk=standing) if standing else None
 
 
 def forgotten_by(withdrawal: Withdrawal) -> set[int]:

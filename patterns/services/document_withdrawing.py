@@ -32,13 +32,8 @@ def _settle(actor: Actor, pk: int, action: str) -> None:
     """Give a document its latest state that stands, or delete it if none does."""
     if (document := documents(actor, deleted=True).filter(pk=pk).first()) is None:
         return
-    history = document.versions.filter(automatic=False).order_by("number")
-    # One deletion is no copy of another, so each gets a digest of its own.
-    standing = queries.latest_standing(
-        (each, digest or str(each), bool(gone))
-        for each, digest, gone in history.values_list("pk", "digest", "withdrawal")
-    )
-    new = versions.copy_of(document.name, history.get(pk=standing)) if standing else versions.deletion()
+    standing = queries.standing_version(document.versions.all())
+    new = versions.copy_of(document.name, standing) if standing else versions.deletion()
     if new.version.digest == document.version.digest and not document.version.withdrawal_id:
         return
     if document.deleted and not new.version.deleted:

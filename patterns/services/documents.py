@@ -11,6 +11,7 @@ from patterns.document_names import document_key
 from patterns.models import Document, DocumentVersion, Project
 from patterns.queries.documents import documents, find_document, get_document, get_version
 from patterns.queries.projects import get_project, resolve_project
+from patterns.queries.withdrawals import standing_version
 from patterns.services import document_versions as versions
 from patterns.services.document_reads import note_written, version_seen
 from patterns.services.projects import ensure_project
@@ -173,7 +174,7 @@ def _outdated(document: Document, base: int | None) -> Outdated:
 
 
 def _last_text(document: Document) -> DocumentVersion:
-    if text := document.versions.filter(deleted=False, automatic=False, withdrawal=None).first():
+    if text := standing_version(document.versions.filter(deleted=False)):
         return text
     raise Invalid(f"Every version of {document.name} was withdrawn. A moderator can undo the withdrawal.")
 
