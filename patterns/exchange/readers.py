@@ -1,17 +1,72 @@
-"""The formats that can be imported. A reader knows nothing of the database."""
+"""The formats that can be imported, and where their tools keep them. No reader knows the database."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
 
 from accounts.errors import Invalid
-from patterns.exchange import jsonl
-from patterns.exchange.records import Record, Refused
+from patterns.exchange import echovault, jsonl, memory_bank, rules, server_memory, team_memory
+from patterns.exchange.records import Entry
 
-type Reader = Callable[[bytes], Iterable[Record | Refused]]
+type Reader = Callable[[bytes], Iterable[Entry]]
 
-READERS: dict[str, Reader] = {"jsonl": jsonl.read}
+
+@dataclass(frozen=True)
+class Format:
+    label: str
+    read: Callable[[Path], Iterable[Entry]]
+    usual_source: Callable[[], Path | str | None] = lambda: None
+    """A path, or the URL of a database."""
+    variable: str = ""
+
+
+STREAMS: dict[str, Reader] = {"jsonl": jsonl.read, "server-memory": server_memory.read}
+FORMATS = {
+    "team-memory": Format(
+        "Team Memory", team_memory.read, team_memory.usual_source, "TEAM_MEMORY_DATABASE_URL"
+    ),
+    "echovault": Format("EchoVault", echovault.read, echovault.usual_source, "MEMORY_HOME"),
+    "memory-bank": Format("Memory Bank", memory_bank.read, memory_bank.usual_source, "MEMORY_BANK_ROOT"),
+    "server-memory": Format(
+        "server-memory",
+        lambda path: server_memory.read(path.read_bytes()),
+        server_memory.usual_source,
+        "MEMORY_FILE_PATH",
+    ),
+    "rules": Format("Rule files", rules.read),
+    "jsonl": Format("JSON Lines", lambda path: jsonl.read(path.read_bytes())),
+}
+
+
+def format_of(kind: str) -> Format:
+    if kind not in FORMATS:
+        raise Invalid(f"{kind!r} is not a kind of import. Kinds: {', '.join(FORMATS)}.")
+    return FORMATS[kind]
 
 
 def reader_for(kind: str) -> Reader:
-    if kind not in READERS:
-        raise Invalid(f"{kind!r} is not a kind of import. Kinds: {', '.join(READERS)}.")
-    return READERS[kind]
+    """For the kinds that can come through a pipe."""
+    label = format_of(kind).label
+    if kind not in STREAMS:
+        raise Invalid(f"{label} cannot come through a pipe. Give a PATH.")
+    return STREAMS[kind]
+
+
+def read_source(kind: str, source: Path | str) -> list[Entry]:
+    """Read all of it first, so that a source which turns out to be corrupt imports nothing."""
+    read = format_of(kind).read
+    if isinstance(source, Path):
+        source.stat()
+        return list(read(source))
+    if kind != "team-memory":
+        raise Invalid("Only team-memory is read from a URL. Give a PATH.")
+    return list(team_memory.read_url(source))
+
+
+def find_source(kind: str) -> Path | str | None:
+    """The store that the tool itself would open, if it is there."""
+    try:
+        source = format_of(kind).usual_source()
+        return source if not isinstance(source, Path) or source.exists() else None
+    except OSError:
+        return None

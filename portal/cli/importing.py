@@ -1,68 +1,135 @@
-import os
 import sys
-from typing import TYPE_CHECKING, BinaryIO
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from portal.cli.calling import open_store, printable
 from portal.cli.jobs import run_with_progress
 from portal.cli.operating import operator_of, team_option
+from portal.client.config import PortalError, configured_portal
+from portal.client.project import project_of, without_credentials
 
 if TYPE_CHECKING:
-    from patterns.services.importing import Report
+    from patterns.exchange.records import Entry
+    from patterns.exchange.report import Report
 
 IGNORED_SHOWN = 12
 
 
 @click.command("import")
 @click.argument("kind")
-@click.argument("source", metavar="[PATH]", type=click.File("rb"), default="-")
+@click.argument("source", metavar="[PATH]", default="")
 @team_option
-@click.option("--project", default="", metavar="NAME", help="For records that name none. Default: global.")
+@click.option(
+    "--project",
+    default="",
+    metavar="NAME",
+    help="For records that name none. Default: global, or for rules the checkout's project.",
+)
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and write nothing.")
-def command(kind: str, source: BinaryIO, team: str, project: str, dry_run: bool) -> None:
-    """Import patterns from a file.
+def command(kind: str, source: str, team: str, project: str, dry_run: bool) -> None:
+    """Import another tool's store, rule files or JSON Lines.
 
-    KIND is jsonl: one object a line, of which only "content" is required. With no PATH, or with -, it
-    reads standard input. The exit status is 1 if any record was refused; the others still go in.
+    \b
+    KIND           PATH
+    team-memory    memories.db, or a PostgreSQL URL
+    echovault      its home folder, or index.db
+    memory-bank    its root folder
+    server-memory  memory.jsonl
+    rules          a checkout, or one file such as AGENTS.md
+    jsonl          one object a line, of which only "content" is required
+
+    With no PATH, it looks where the tool does; rules reads this folder, and jsonl standard input. Records
+    go to the portal that you are logged in to, or else to the database on this machine. The exit status
+    is 1 if any record was refused; the others still go in.
     """
-    from patterns.exchange.readers import reader_for
+    try:
+        portal = configured_portal()
+    except PortalError as error:
+        raise click.ClickException(str(error)) from None
+    if portal and team:
+        raise click.ClickException(f"At {portal.url} your login or token decides the team. Leave out --team.")
+    entries = _read(kind, source)
+    if kind == "rules" and not project:
+        from patterns.exchange.rules import folder_ruled_by
 
-    read = reader_for(kind)
-    if source.isatty():
-        raise click.UsageError("Give the PATH of a file, or pipe one in.")
-    records = list(read(source.read()))
+        project = project_of(folder_ruled_by(Path(source).expanduser()))
+    if portal:
+        from patterns.exchange.sending import send_records
+
+        report = send_records(open_store(""), _with_progress(entries), without_credentials(project), dry_run)
+        _print(report, f"the portal at {portal.url}", dry_run)
+    else:
+        report = _import_here(entries, team, project, dry_run)
+    sys.exit(1 if report.refused else 0)
+
+
+def _read(kind: str, source: str) -> list["Entry"]:
+    from patterns.exchange.readers import find_source, format_of, read_source, reader_for
+
+    known = format_of(kind)
+    if source == "-" or (kind == "jsonl" and not source):
+        read, piped = reader_for(kind), click.get_binary_stream("stdin")
+        if piped.isatty():
+            raise click.UsageError("Give the PATH of a file, or pipe one in.")
+        return list(read(piped.read()))
+    if source or kind == "rules":
+        return read_source(kind, source if "://" in source else Path(source).expanduser())
+    found = find_source(kind)
+    if not found:
+        raise click.ClickException(
+            f"Found no store of {known.label}. Give its PATH, or check {known.variable}."
+        )
+    click.echo(f"Reading {found if isinstance(found, Path) else 'the database at ' + known.variable}.")
+    return read_source(kind, found)
+
+
+def _import_here(entries: list["Entry"], team: str, project: str, dry_run: bool) -> "Report":
     operator = operator_of(team)
     from patterns.services.importing import import_records
     from patterns.tasks import EMBED
 
-    if os.environ.get("TEAMLORE_URL"):
-        click.echo("This goes to the database on this machine, not to the portal at TEAMLORE_URL.", err=True)
-    hidden = not sys.stderr.isatty()
-    with click.progressbar(records, label="Importing", show_pos=True, file=sys.stderr, hidden=hidden) as bar:
-        report = import_records(operator, bar, project=project, dry_run=dry_run)
-    _print(report, operator.team.name)
-    if dry_run:
-        click.echo("This was a dry run: nothing was written.")
-    else:
+    report = import_records(operator, _with_progress(entries), project=project, dry_run=dry_run)
+    _print(report, f"the team {operator.team.name}", dry_run)
+    if not dry_run:
         run_with_progress(EMBED)
-    sys.exit(1 if report.refused else 0)
+    return report
 
 
-def _print(report: "Report", team: str) -> None:
+def _with_progress(entries: Iterable["Entry"]) -> Iterator["Entry"]:
+    hidden = not sys.stderr.isatty()
+    with click.progressbar(entries, label="Importing", show_pos=True, file=sys.stderr, hidden=hidden) as bar:
+        yield from bar
+
+
+def _print(report: "Report", destination: str, dry_run: bool) -> None:
     for refused in report.refused:
-        click.echo(f"Refused {refused.place}: {refused.reason}", err=True)
+        _remark(f"Refused {refused.place}: {refused.reason}")
+    for skipped in report.skipped:
+        _remark(f"Left out {skipped.place}: {skipped.reason}")
     for held in report.held:
-        click.echo(f"Held {held.place} for review, because {held.reason}.", err=True)
+        _remark(f"Held {held.place} for review, because {held.reason}.")
     click.echo(
-        f"{_records(report.total)} for the team {team}: {report.imported:,} imported, "
+        f"{_records(report.total)} for {destination}: {report.imported:,} imported, "
         f"{report.already_there:,} already there, {len(report.held):,} held for review, "
-        f"{len(report.refused):,} refused."
+        f"{len(report.refused):,} refused{f', {len(report.skipped):,} left out' if report.skipped else ''}."
     )
+    if report.retired:
+        click.echo(f"{_records(report.retired)} came in as retired.")
     if report.redacted:
         click.echo(f"Secrets were redacted in {_records(report.redacted)}: {', '.join(report.secrets)}.")
     if report.ignored:
         keys = (f"{key} in {_records(count)}" for key, count in report.ignored.most_common(IGNORED_SHOWN))
         click.echo(f"Fields that were left out: {', '.join(keys)}.")
+    if dry_run:
+        click.echo("This was a dry run: nothing was written.")
+
+
+def _remark(line: str) -> None:
+    # A file's name can hold any bytes.
+    click.echo(printable(line.encode(errors="replace").decode()), err=True)
 
 
 def _records(count: int) -> str:

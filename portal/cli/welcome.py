@@ -14,6 +14,7 @@ def welcome(listening_on: str) -> str:
 
     from accounts.auth import first_owner
     from accounts.services.links import create_sign_in_link
+    from patterns.exchange.readers import FORMATS, find_source
 
     owner, address = first_owner().user, portal_address()
     # Under `uv run`, the command is not on the PATH of the shell that these lines are pasted into.
@@ -34,6 +35,10 @@ def welcome(listening_on: str) -> str:
         f"claude mcp add --transport http teamlore {quote(address + '/mcp')} "
         f'--header "Authorization: Bearer $({home}{program} token create {quote(owner.email)})"'
     )
+    if not owner.last_login:
+        for kind, known in FORMATS.items():
+            if find_source(kind):
+                steps[f"Bring in what {known.label} holds on this machine"] = f"{home}{program} import {kind}"
     heading = f"Teamlore is running at {address}"
     if address != listening_on:
         heading += f" (listening on {listening_on})"

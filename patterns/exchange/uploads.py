@@ -1,0 +1,100 @@
+"""Reads an uploaded file or zip, in a scratch folder."""
+
+import stat
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import islice
+from os import utime
+from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
+from typing import IO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from accounts.errors import Invalid
+from patterns.exchange import memory_bank
+from patterns.exchange.readers import STREAMS, format_of
+from patterns.exchange.records import Entry, Skipped
+
+ZIP_ENTRIES = 5_000
+ZIP_DEPTH = 20
+UNPACKED_BYTES = 32 * 2**20
+RECORDS = 10_000
+USE_THE_COMMAND = "The command `teamlore import` has no such limit."
+
+
+def read_upload(kind: str, name: str, upload: IO[bytes]) -> list[Entry]:
+    read = format_of(kind).read
+    with TemporaryDirectory(prefix="teamlore-") as scratch:
+        folder = Path(scratch)
+        try:
+            if name.lower().endswith(".zip"):
+                entries: list[Entry] = list(_unpack(upload, folder))
+                source = _source_in(kind, folder)
+            else:
+                entries, source = [], folder.joinpath(_parts(name)[-1])
+                source.write_bytes(upload.read())
+            entries += islice(read(source), RECORDS + 1)
+        except OSError as error:
+            about = Path(error.filename or name).name
+            raise Invalid(f"Cannot use {about}: {error.strerror or 'it is damaged'}.") from None
+    if len(entries) > RECORDS:
+        raise Invalid(f"An upload is limited to {RECORDS:,} records. {USE_THE_COMMAND}")
+    return entries
+
+
+def _unpack(upload: IO[bytes], folder: Path) -> Iterator[Skipped]:
+    try:
+        with ZipFile(upload) as archive:
+            members = archive.infolist()
+            _check(members)
+            for member in members:
+                parts = _parts(member.filename)
+                if stat.S_ISLNK(member.external_attr >> 16):
+                    yield Skipped(member.filename, "it is a symbolic link.")
+                elif not member.filename.endswith(("/", "\\")) and parts[:1] != ("__MACOSX",):
+                    _extract(archive, member, folder.joinpath(*parts))
+    except (BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError):
+        raise Invalid("The zip is damaged, or is no zip.") from None
+
+
+def _check(members: list[ZipInfo]) -> None:
+    if len(members) > ZIP_ENTRIES:
+        raise Invalid(f"A zip is limited to {ZIP_ENTRIES:,} entries. {USE_THE_COMMAND}")
+    if sum(member.file_size for member in members) > UNPACKED_BYTES:
+        raise Invalid(f"A zip is limited to {UNPACKED_BYTES // 2**20} MB unpacked. {USE_THE_COMMAND}")
+    # Python bounds what it inflates at a time for these two methods only.
+    if any(
+        member.flag_bits & 1 or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for member in members
+    ):
+        raise Invalid("The zip must have no password, and the standard compression (Deflate).")
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    # The Windows flavour splits at both kinds of slash.
+    path = PureWindowsPath(name)
+    if path.anchor or ".." in path.parts or len(path.parts) > ZIP_DEPTH:
+        raise Invalid(f"{name:.200} must be a relative path with no `..`, at most {ZIP_DEPTH} folders deep.")
+    return path.parts
+
+
+def _extract(archive: ZipFile, member: ZipInfo, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with archive.open(member) as packed, target.open("xb") as file:
+        file.write(packed.read(member.file_size + 1))
+    with suppress(ValueError):
+        utime(target, (datetime(*member.date_time, tzinfo=UTC).timestamp(),) * 2)
+
+
+def _source_in(kind: str, folder: Path) -> Path:
+    """People zip a folder as often as its contents."""
+    inside = [path for path in folder.iterdir() if path.name != ".DS_Store"]
+    if len(inside) == 1 and inside[0].is_dir() and (kind != "memory-bank" or memory_bank.is_root(inside[0])):
+        folder = inside[0]
+        inside = list(folder.iterdir())
+    if len(inside) == 1 and inside[0].is_file() and folder.name != "vault":
+        return inside[0]
+    if kind in STREAMS:
+        raise Invalid("For this kind, the zip must hold one file.")
+    return folder

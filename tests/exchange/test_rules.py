@@ -1,0 +1,113 @@
+import pytest
+
+from patterns.exchange.readers import read_source
+from patterns.exchange.records import Record, Skipped
+from patterns.models import Pattern, Status
+from tests.exchange.sources import bring_in, write
+
+AGENTS = """# Shop
+
+## Testing
+
+- Run `make test` before
+  each commit.
+  - Add `-x` when it is slow.
+- 部署前先运行:
+
+  ```sh
+  # not a heading
+
+  - not a rule
+  ```
+
+Never do these:
+
+* mock the clock
+* sleep
+
+<!-- a note for people -->
+<!-- teamlore:begin generated -->
+## From the team
+- Pool size is 20.
+<!-- teamlore:end -->
+
+## Releasing
+
+To release:
+
+1. Tag.
+2. Push.
+
+Roll back like this.
+
+```sh
+make rollback
+```
+"""
+RULES = [
+    ("Shop › Testing", "Run `make test` before\neach commit.\n- Add `-x` when it is slow."),
+    ("Shop › Testing", "部署前先运行:\n\n```sh\n# not a heading\n\n- not a rule\n```"),
+    ("Shop › Testing", "Never do these:\n* mock the clock"),
+    ("Shop › Testing", "Never do these:\n* sleep"),
+    ("Shop › Releasing", "To release:\n\n1. Tag.\n2. Push."),
+    ("Shop › Releasing", "Roll back like this.\n\n```sh\nmake rollback\n```"),
+]
+
+
+def texts(path):
+    return [each.text for each in read_source("rules", path) if isinstance(each, Record)]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
+)
+def test_each_rule_keeps_its_heading_its_lead_in_and_its_code(tmp_path, encoding, newline):
+    write(tmp_path, {"AGENTS.md": AGENTS.replace("\n", newline).encode(encoding)})
+    assert [(text.title, text.content) for text in texts(tmp_path / "AGENTS.md")] == RULES
+
+
+@pytest.mark.parametrize(
+    ("name", "front"),
+    [
+        (
+            ".cursor/rules/web/a.mdc",
+            "description: Use: always\nglobs: *.{ts,tsx}, src/**\nalwaysApply: false",
+        ),
+        (".claude/rules/a.md", 'paths:\n  - "*.{ts,tsx}"\n  - src/** # all of it'),
+        (".clinerules/a.txt", "paths: ['*.{ts,tsx}', 'src/**']"),
+        (".github/instructions/a.instructions.md", 'applyTo: "*.{ts,tsx},src/**"'),
+    ],
+)
+def test_globs_become_related_files(tmp_path, name, front):
+    [text] = texts(write(tmp_path, {name: f"---\n{front}\n---\n- Be strict.\n"}))
+    assert (text.content, text.related_files) == ("Be strict.", ["*.{ts,tsx}", "src/**"])
+
+
+def test_a_checkout_gives_its_own_rules_and_accounts_for_the_rest(tmp_path):
+    files = {
+        ".cursorrules": "Use tabs.\nWrite tests.\n",
+        "api/AGENTS.md": "Return 409.",
+        ".claude/CLAUDE.md": "@../api/AGENTS.md",
+        "CLAUDE.local.md": "Be brief.",
+        ".clinerules/off.md": "---\npaths: []\n---\nOff.",
+        "node_modules/lib/AGENTS.md": "Not ours.",
+        "README.md": "No rule.",
+    }
+    (write(tmp_path, files) / "CLAUDE.md").symlink_to("api/AGENTS.md")
+    found = [(text.content, text.related_files) for text in texts(tmp_path)]
+    assert found == [("Use tabs.", []), ("Write tests.", []), ("Return 409.", ["api/**"])]
+    skipped = [each.place for each in read_source("rules", tmp_path) if isinstance(each, Skipped)]
+    assert skipped == [".claude/CLAUDE.md, line 1", ".clinerules/off.md", "CLAUDE.local.md", "CLAUDE.md"]
+
+
+def test_rules_wait_for_review_and_are_known_again_after_they_move(moderator, tmp_path):
+    bring_in(moderator, "rules", write(tmp_path, {"AGENTS.md": AGENTS}), project="shop")
+    assert list(Pattern.objects.values_list("status", flat=True)) == [Status.PENDING] * 6
+    report = bring_in(moderator, "rules", write(tmp_path, {"AGENTS.md": f"New.\n\n{AGENTS}"}), project="shop")
+    assert (report.already_there, len(report.held)) == (6, 1)
+    assert len(bring_in(moderator, "rules", tmp_path, project="billing").held) == 7
+
+
+def test_unseen_spacing_changes_no_rule_and_stays_in_code(tmp_path):
+    write(tmp_path, {"AGENTS.md": "-\u00a0Use tabs \n  - always\n\n```\na\u00a0b \n```\n"})
+    assert [text.content for text in texts(tmp_path)] == ["Use tabs\n- always\n\n```\na\u00a0b \n```"]
