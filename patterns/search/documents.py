@@ -21,7 +21,7 @@ from patterns.search.terms import Query, parse
 
 class Hits(NamedTuple):
     passages: list[Passage]
-    count: int
+    total: int
 
 
 class Row(NamedTuple):

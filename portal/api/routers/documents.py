@@ -14,8 +14,8 @@ from portal.api.errors import ERRORS
 from portal.api.paging import page, page_of
 
 router = Router(tags=["documents"])
-ONE = {200: shapes.Document, **ERRORS}
-SEVERAL = {200: shapes.Documents, **ERRORS}
+ONE: dict[object, object] = {200: shapes.Document, **ERRORS}
+SEVERAL: dict[object, object] = {200: shapes.Documents, **ERRORS}
 
 
 @router.get("documents", response={200: shapes.DocumentPage, **ERRORS})
@@ -29,7 +29,7 @@ def list_documents(request: Call, given: Query[shapes.Listing]) -> Json:
 def search_passages(request: Call, given: Query[shapes.Searching]) -> Json:
     """The passages that match best, by keyword and by meaning."""
     hits = search_documents(request.auth, given.query, given.project, limit=given.limit, offset=given.offset)
-    return page([wire.passage(hit) for hit in hits.passages], hits.count, given)
+    return page([wire.passage(hit) for hit in hits.passages], hits.total, given)
 
 
 @router.get("document", response={200: shapes.DocumentWithContent, **ERRORS})

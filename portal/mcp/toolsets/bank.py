@@ -92,7 +92,7 @@ def memory_bank_search(call: Call) -> Any:
     hits = search_documents(call.actor, given.query, given.project, limit=int(given.limit))
     names = {"project": "projectName", "name": "fileName"}
     shown = [{names.get(key, key): value for key, value in passage(hit).items()} for hit in hits.passages]
-    return {"count": len(shown), "passages": shown} | ({"has_more": True} if hits.count > len(shown) else {})
+    return {"count": len(shown), "passages": shown} | ({"has_more": True} if hits.total > len(shown) else {})
 
 
 @toolset.tool(
