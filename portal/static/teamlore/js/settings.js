@@ -1,7 +1,8 @@
 // Copy buttons, and a question before a form that cannot be undone.
 
-// On a phone the tabs scroll sideways.
-document.querySelector(".settings-nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+// On a phone the tabs scroll sideways. scrollIntoView would also move where the Tab key starts.
+const currentTab = document.querySelector(".settings-nav [aria-current]");
+currentTab?.parentElement.scrollTo({ left: currentTab.offsetLeft - (innerWidth - currentTab.offsetWidth) / 2 });
 
 document.addEventListener("click", async (event) => {
   const button = event.target.closest("[data-copy]");
