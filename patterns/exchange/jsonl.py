@@ -1,24 +1,22 @@
-"""Reads JSON Lines: one pattern a line, as written by hand or as MCP and REST return it."""
+"""Reads JSON Lines: one pattern a line, as written by hand, as MCP and REST return it, or exported."""
 
-import io
 import json
 from collections.abc import Iterator
-from typing import Annotated, Any
+from dataclasses import replace
+from typing import Any
 
 from pydantic import Field
 
 from accounts.errors import Invalid
-from patterns.arguments import Moment, TextArguments
-from patterns.exchange.decoding import decode
-from patterns.exchange.records import Record, Refused
+from patterns.arguments import Arguments, Moment, TextArguments
+from patterns.exchange import team_file
+from patterns.exchange.decoding import decode_lines
+from patterns.exchange.records import Count, DocumentRecord, Entry, Record, Refused, Skipped
 
 UNTRUSTED = ("disputed", "pending", "set_aside", "rejected", "retired", "withdrawn", "forgotten")
 # Keys of a pattern object that tell of its standing in the store that returned it.
 DERIVED = {"confidence", "revision", "author", "dispute", "status_reason", "evidence", "notice"}
 KEYS_IN_A_MESSAGE = 12
-
-
-Count = Annotated[int, Field(ge=0, le=1_000_000_000)]
 
 
 class Line(TextArguments):
@@ -35,16 +33,50 @@ class Line(TextArguments):
     clipped: bool = False
 
 
-def read(data: bytes) -> Iterator[Record | Refused]:
-    # Not `splitlines`, which also breaks at U+2028 and others that a JSON string may hold.
-    for number, line in enumerate(io.StringIO(decode(data), newline=None), 1):
-        # Files joined with `cat` keep the BOM that each began with.
-        if line := line.removeprefix("\ufeff").strip():
-            place = f"line {number}"
+class Standing(Arguments):
+    status: str = "live"
+    status_reason: str = ""
+    replaced_by: str = ""
+    merged: bool = False
+    dispute: int = 0
+
+
+class ExportedVersion(Arguments):
+    number: int
+    content: str
+    created_at: Moment
+    deleted: bool = False
+    suspicion: str = ""
+    approved: bool = False
+
+
+class ExportedDocument(Arguments):
+    project: str
+    name: str
+    versions: list[ExportedVersion] = Field(min_length=1)
+
+
+def read(data: bytes) -> Iterator[Entry]:
+    lines = list(_lines(data))
+    if file := team_file.assemble(lines):
+        yield file
+    for line in lines:
+        if isinstance(line, Refused):
+            yield line
+            continue
+        try:
+            yield from _exported(*line) if file else [_record(*line)]
+        except Invalid as refusal:
+            yield Refused(line[0], str(refusal))
+
+
+def _lines(data: bytes) -> Iterator[tuple[str, dict[str, Any]] | Refused]:
+    for number, line in enumerate(decode_lines(data), 1):
+        if line := line.strip():
             try:
-                yield _record(place, _object(line))
+                yield f"line {number}", _object(line)
             except Invalid as refusal:
-                yield Refused(place, str(refusal))
+                yield Refused(f"line {number}", str(refusal))
 
 
 def _object(line: str) -> dict[str, Any]:
@@ -84,6 +116,28 @@ def _record(place: str, fields: dict[str, Any]) -> Record:
         hold=f"it was {line.status.replace('_', ' ')} in its source" if line.status in UNTRUSTED else "",
         ignored=tuple(_quoted(key) for key in fields if key not in Line.model_fields and key not in DERIVED),
     )
+
+
+def _exported(place: str, fields: dict[str, Any]) -> Iterator[Entry]:
+    """What a line of a team's export can add to some other team. Nothing that was gone comes back."""
+    if fields.get("kind") == "document":
+        document = ExportedDocument.read(fields)
+        version = max(document.versions, key=lambda each: each.number)
+        if version.deleted or (version.suspicion and not version.approved):
+            yield Skipped(place, "it was deleted or held in its source.")
+        else:
+            yield DocumentRecord(place, document.project, document.name, version.content, version.created_at)
+    elif fields.get("kind") not in team_file.KINDS or fields["kind"] == "pattern":
+        record, standing = replace(_record(place, fields), ignored=()), Standing.read(fields)
+        if standing.status == "retired":
+            reason = standing.status_reason or record.hold
+            yield replace(
+                record, hold="", retired=reason, replaced_by=standing.replaced_by, merged=standing.merged
+            )
+        elif standing.status not in ("live", "pending"):
+            yield Skipped(place, f"it was {standing.status[:40].replace('_', ' ')} in its source.")
+        else:
+            yield replace(record, hold="it was disputed in its source") if standing.dispute else record
 
 
 def _quoted(key: str) -> str:

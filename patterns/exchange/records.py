@@ -78,7 +78,8 @@ KINDS: dict[str, type] = {
 def to_wire(entry: Entry) -> dict[str, Any]:
     """As JSON, so that a source can be read on one machine and imported on another."""
     kind = next(name for name, shape in KINDS.items() if isinstance(entry, shape))
-    fields = asdict(entry).items()
+    # Not the fields of a subclass, such as a whole team's file.
+    fields = asdict(Remark(entry.place, entry.reason) if isinstance(entry, Remark) else entry).items()
     return {"kind": kind} | {
         name: value.isoformat() if isinstance(value, datetime) else value for name, value in fields
     }

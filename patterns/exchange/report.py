@@ -20,6 +20,8 @@ class Report:
     """How many of the imported are documents."""
     retired: int = 0
     """How many of the imported came in as retired."""
+    restored: bool = False
+    """Whether a whole team came back from its export."""
     redacted: int = 0
     secrets: Counter[str] = field(default_factory=Counter)
     ignored: Counter[str] = field(default_factory=Counter)
@@ -29,8 +31,8 @@ class Report:
         return self.imported + self.already_there + len(self.held) + len(self.refused) + len(self.skipped)
 
     def add(self, other: Self) -> None:
-        for each in fields(self):
-            setattr(self, each.name, getattr(self, each.name) + getattr(other, each.name))
+        for name in {each.name for each in fields(self)} - {"restored"}:
+            setattr(self, name, getattr(self, name) + getattr(other, name))
 
     def leave_out(self, remark: Refused | Skipped) -> None:
         if isinstance(remark, Refused):

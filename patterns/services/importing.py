@@ -1,6 +1,7 @@
 """Bringing in records from any format, under the same checks as a store."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from django.db import transaction
 
@@ -8,12 +9,15 @@ from accounts.actors import Actor
 from accounts.errors import Invalid
 from accounts.models import Role
 from accounts.services.writing import writing
-from patterns.exchange.records import Entry, Record, Refused, Remark, Skipped
+from patterns.exchange.records import DocumentRecord, Entry, Record, Refused, Remark, Skipped
 from patterns.exchange.report import Report
+from patterns.exchange.team_file import TeamFile
 from patterns.models import Pattern, Project, Status
 from patterns.services.arrivals import Arrival, Known, inspect
 from patterns.services.holding import reason_to_hold
+from patterns.services.importing_documents import DocumentImport
 from patterns.services.projects import destination
+from patterns.services.restoring import restore_team
 from patterns.services.storing import find_same, new_pattern, save_new_patterns
 from patterns.services.succession import Succession, link_successors
 
@@ -24,6 +28,7 @@ BATCH_RECORDS = 100
 BATCH_CHARACTERS = 500_000
 
 UNVOUCHED = "nobody has reviewed it"
+MODERATORS_ONLY = "it was retired, and only a moderator imports those."
 
 
 def import_records(
@@ -31,8 +36,16 @@ def import_records(
 ) -> Report:
     """Add what is new, in short transactions. An import that was cut short can simply be run again."""
     actor.require(Role.MEMBER, "import patterns")
-    run = _Import(actor, dry_run)
-    for batch in _batches(_inspected(actor, records, project, run.report)):
+    rest = iter(records)
+    first = list(islice(rest, 1))
+    if (
+        first
+        and isinstance(first[0], TeamFile)
+        and (report := restore_team(actor, first[0], dry_run=dry_run))
+    ):
+        return report
+    run = _Import(actor, project, dry_run)
+    for batch in _batches(run.inspected(chain(first, rest))):
         with writing(actor, Role.MEMBER, "import patterns"):
             patterns = run.admit(batch)
             if dry_run:
@@ -42,27 +55,6 @@ def import_records(
     if not dry_run:
         link_successors(actor, run.successions)
     return run.report
-
-
-def _inspected(
-    actor: Actor, records: Iterable[Entry], project: str, report: Report
-) -> Iterator[Arrival | Refused]:
-    for record in records:
-        try:
-            if isinstance(record, Refused):
-                yield record
-            elif isinstance(record, Skipped):
-                report.skipped.append(record)
-            elif isinstance(record, Record) and record.retired and not actor.can_moderate:
-                report.skipped.append(
-                    Skipped(record.place, "it was retired, and only a moderator imports those.")
-                )
-            elif isinstance(record, Record):
-                yield inspect(actor, record, project)
-            else:
-                yield Refused(record.place, "this portal keeps no documents.")
-        except Invalid as refusal:
-            yield Refused(record.place, str(refusal))
 
 
 def _batches(arrivals: Iterable[Arrival | Refused]) -> Iterator[list[Arrival | Refused]]:
@@ -78,13 +70,31 @@ def _batches(arrivals: Iterable[Arrival | Refused]) -> Iterator[list[Arrival | R
 
 
 class _Import:
-    def __init__(self, actor: Actor, dry_run: bool) -> None:
-        self.actor, self.dry_run = actor, dry_run
+    def __init__(self, actor: Actor, project: str, dry_run: bool) -> None:
+        self.actor, self.project, self.dry_run = actor, project, dry_run
         self.report = Report()
+        self.documents = DocumentImport(actor, self.report, project, dry_run)
         self.known = Known(actor)
         self.alone = actor.works_alone()
         self.successions: list[Succession] = []
         self.projects: dict[tuple[str, str], Project | None] = {}
+
+    def inspected(self, records: Iterable[Entry]) -> Iterator[Arrival | Refused]:
+        """What is no pattern to be added is dealt with on the way."""
+        for record in records:
+            if isinstance(record, Refused):
+                yield record
+            elif isinstance(record, Skipped):
+                self.report.skipped.append(Skipped(record.place, record.reason))
+            elif isinstance(record, DocumentRecord):
+                self.documents.admit(record)
+            elif record.retired and not self.actor.can_moderate:
+                self.report.skipped.append(Skipped(record.place, MODERATORS_ONLY))
+            else:
+                try:
+                    yield inspect(self.actor, record, self.project)
+                except Invalid as refusal:
+                    yield Refused(record.place, str(refusal))
 
     def admit(self, batch: list[Arrival | Refused]) -> list[Pattern]:
         """Account for each record, and return the new patterns unsaved. The caller holds the write lock."""

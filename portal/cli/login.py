@@ -11,6 +11,7 @@ from portal.client.config import Portal, PortalError, base_url
 from portal.client.connection import Connections
 from portal.client.credentials import Login, login_lock, save_login, stored_login
 from portal.client.device import log_in
+from portal.client.local_patterns import count_local_patterns
 
 
 @click.command("login")
@@ -33,6 +34,11 @@ def command(url: str, team: str) -> None:
     click.echo(f"Logged in to {login.url} as {person}, in the team {team}. Restart any running agents.")
     if os.environ.get("TEAMLORE_URL"):
         click.echo("TEAMLORE_URL is set here, and outranks this login.", err=True)
+    if count := count_local_patterns():
+        click.echo(
+            f"This machine has {count:,} local pattern{'s' * (count != 1)}, which agents no longer see. "
+            "`teamlore push` offers the projects that you choose to the team."
+        )
 
 
 def _show(address: str, code: str) -> None:

@@ -48,4 +48,4 @@ def import_batch(request: Call, given: ImportBatch) -> wire.Json:
     """Add what is new, and account for each record. Only a moderator's dates and counts are kept."""
     records = (from_wire(each, f"record {number}") for number, each in enumerate(given.records, 1))
     report = import_records(request.auth, records, project=given.project, dry_run=given.dry_run)
-    return dict(REPORT.dump_python(report))
+    return dict(REPORT.dump_python(report, exclude={"restored"}))

@@ -1,0 +1,96 @@
+"""The lines of a team's export, and the rows behind each. Export and restore both follow this."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import Field, Model, QuerySet
+
+from accounts.models import ApiToken, Event, Team
+from patterns.models import (
+    Alias,
+    Conflict,
+    Document,
+    DocumentVersion,
+    Pattern,
+    Project,
+    Proposal,
+    Revision,
+    Vote,
+    Withdrawal,
+    Withdrawn,
+)
+
+SETTINGS = ("half_life_days", "votes_per_person", "requires_approval")
+PERSON_FIELDS = ("name", "is_active", "is_service", "created_at")
+# These follow from the clock, or from the text.
+DERIVED = {
+    (Pattern, "confidence"),
+    (Revision, "digest"),
+    (Document, "key"),
+    (DocumentVersion, "digest"),
+    (DocumentVersion, "size"),
+}
+
+
+@dataclass(frozen=True)
+class Shape:
+    model: type[Model]
+    parent: str = "team"
+    """The field that points to the row which holds it."""
+    parts: dict[str, "Shape"] = field(default_factory=dict)
+
+    @property
+    def fields(self) -> list["Field[Any, Any]"]:
+        return [
+            each
+            for each in self.model._meta.concrete_fields
+            if not each.primary_key
+            and each.name != self.parent
+            and each.related_model not in (Team, ApiToken)
+            and (self.model, each.name) not in DERIVED
+        ]
+
+    def rows(self, **where: Any) -> QuerySet[Any]:
+        return self.model._default_manager.filter(**where).order_by("pk")
+
+    def walk(self, above: str = "") -> Iterator[tuple["Shape", str]]:
+        """Itself and its parts, each with the lookup that leads from its rows to their team."""
+        path = f"{self.parent}__{above}" if above else self.parent
+        yield self, path
+        for part in self.parts.values():
+            yield from part.walk(path)
+
+
+# In the order of the file.
+SHAPES = {
+    "project": Shape(Project, parts={"aliases": Shape(Alias, "project")}),
+    "withdrawal": Shape(Withdrawal),
+    "pattern": Shape(
+        Pattern,
+        parts={
+            "revisions": Shape(Revision, "pattern", {"votes": Shape(Vote, "revision")}),
+            "proposals": Shape(Proposal, "pattern"),
+            "withdrawals": Shape(Withdrawn, "pattern"),
+        },
+    ),
+    "document": Shape(Document, parts={"versions": Shape(DocumentVersion, "document")}),
+    "conflict": Shape(Conflict),
+    "event": Shape(Event),
+}
+# A row of these is referred to by its own field.
+NAMED_BY: dict[type[Model], str] = {Project: "name", Pattern: "uid"}
+# A row of these gets a `ref`, counted through the file.
+NUMBERED = (Withdrawal, Revision, Vote, Proposal, Document, DocumentVersion, Conflict)
+
+
+def renumber_event(line: dict[str, Any], number: Callable[[type[Model], int], int | None]) -> None:
+    """Events name some rows by their ids, which differ from one database to the next. 0 is a purged row."""
+    action, subject = line.get("action", ""), re.fullmatch(r"(conflict )?([0-9]+)", line.get("subject", ""))
+    if subject and action.startswith(("conflict.", "source.", "withdrawal.")):
+        model = Conflict if subject[1] else Withdrawal
+        line["subject"] = f"{subject[1] or ''}{number(model, int(subject[2])) or 0}"
+    for name, named in (("proposal", Proposal), ("withdrawal", Withdrawal), ("document", Document)):
+        if isinstance(line.get("data", {}).get(name), int):
+            line["data"] = line["data"] | {name: number(named, line["data"][name]) or 0}

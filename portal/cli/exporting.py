@@ -1,0 +1,72 @@
+import json
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from portal.cli.calling import printable
+from portal.cli.operating import operator_of, team_option
+from portal.client.config import PortalError, configured_portal
+
+if TYPE_CHECKING:
+    from accounts.actors import Actor
+
+
+@click.command("export")
+@click.argument("kind", type=click.Choice(["jsonl", "markdown"]))
+@click.argument("path", type=click.Path(path_type=Path))
+@team_option
+def command(kind: str, path: Path, team: str) -> None:
+    """Export a team from the database on this machine.
+
+    jsonl writes all of it to one file, which `teamlore import jsonl` turns back into an equal team.
+    markdown writes what every member may read to a folder that Obsidian opens.
+    """
+    if str(path) == "-":
+        raise click.BadParameter("an export cannot go to standard output.", param_hint="PATH")
+    operator = operator_of(team)
+    if _has_portal():
+        click.echo("This exports the database on this machine, not the portal that you use.", err=True)
+    (_jsonl if kind == "jsonl" else _markdown)(operator, path)
+
+
+def _has_portal() -> bool:
+    try:
+        return configured_portal() is not None
+    except PortalError:
+        return True
+
+
+def _jsonl(operator: "Actor", path: Path) -> None:
+    from patterns.exchange.files import write_private
+    from patterns.exchange.team_file import check_destination
+    from patterns.services.exporting import export_team
+
+    kinds: Counter[str] = Counter()
+
+    def lines() -> Iterator[str]:
+        for line in export_team(operator):
+            kinds[line["kind"]] += 1
+            # Some tools break lines at these too.
+            text = json.dumps(line, ensure_ascii=False)
+            yield text.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}) + "\n"
+
+    write_private(check_destination(path), lines())
+    click.echo(
+        f"Exported the team {printable(operator.team.name)} to {path}. Patterns: {kinds['pattern']:,}; "
+        f"documents: {kinds['document']:,}; people: {kinds['person']:,}."
+    )
+
+
+def _markdown(operator: "Actor", path: Path) -> None:
+    from patterns.exchange.vault import write_vault
+    from patterns.services.exporting_notes import export_notes
+
+    notes = export_notes(operator)
+    left = write_vault(path, notes)
+    for name in left:
+        click.echo(f"Left {printable(name)} alone, because it is not as an export wrote it.", err=True)
+    written = len(notes.keys() - set(left))
+    click.echo(f"Exported the team {printable(operator.team.name)} to {path}. Notes: {written:,}.")

@@ -1,0 +1,81 @@
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from portal.cli.calling import PortalStore, printable
+from portal.cli.operating import operator_of, print_table
+from portal.client.config import PortalError, configured_portal
+from portal.client.local_patterns import local_database
+
+if TYPE_CHECKING:
+    from accounts.actors import Actor
+    from patterns.exchange.report import Report
+    from patterns.models import Project
+
+
+@click.command("push")
+@click.option("--project", "names", multiple=True, metavar="NAME", help="Repeatable. Default: ask.")
+@click.option("--global", "with_global", is_flag=True, help="Also the patterns that belong to no project.")
+@click.option("--dry-run", is_flag=True, help="Report what would happen, and write nothing.")
+def command(names: Sequence[str], with_global: bool, dry_run: bool) -> None:
+    """Offer the patterns and documents that you stored on this machine to your team's portal.
+
+    Only live ones go, and the local store stays as it is. Pushing again adds only what is new.
+    """
+    try:
+        portal = configured_portal()
+    except PortalError as error:
+        raise click.ClickException(str(error)) from None
+    if portal is None:
+        raise click.ClickException("There is no portal to push to. Run `teamlore login URL` first.")
+    if local_database() is None:
+        click.echo("There is no local store on this machine, so there is nothing to push.")
+        return
+    owner = operator_of("")
+    from patterns.exchange.sending import send_records
+    from patterns.queries.projects import get_project
+    from patterns.services.offering import offered
+
+    places: list[Project | None] = [*dict.fromkeys(get_project(owner, name) for name in names)]
+    if with_global:
+        places.append(None)
+    if not (places := places or _ask(owner, portal.url)):
+        click.echo("Nothing was pushed.")
+        return
+    report = send_records(PortalStore(portal, ""), offered(owner, places), "", dry_run)
+    _print(report, portal.url)
+    if dry_run:
+        click.echo("This was a dry run: nothing was written.")
+    sys.exit(1 if report.refused else 0)
+
+
+def _ask(owner: "Actor", url: str) -> list["Project | None"]:
+    from patterns.queries.patterns import live
+    from patterns.services.offering import on_offer
+
+    if rows := on_offer(owner):
+        print_table(["PROJECT", "PATTERNS", "DOCUMENTS"], rows)
+    if count := live(owner).filter(project=None).count():
+        click.echo(f"Global patterns, which go only with --global: {count:,}.")
+    if rows and not _on_terminal():
+        raise click.UsageError("Choose with --project NAME. Nothing was pushed.")
+    return [each for each, *_ in rows if click.confirm(f"Offer {printable(each.name)} to the team at {url}?")]
+
+
+def _on_terminal() -> bool:
+    return sys.stdin.isatty()
+
+
+def _print(report: "Report", url: str) -> None:
+    for refused in report.refused:
+        click.echo(printable(f"Refused {refused.place}: {refused.reason}"), err=True)
+    for skipped in report.skipped:
+        click.echo(printable(f"Left out {skipped.place}: {skipped.reason}"), err=True)
+    for held in report.held:
+        click.echo(printable(f"Held {held.place} for review, because {held.reason}."), err=True)
+    click.echo(
+        f"Offered {report.total:,} to {url}: {report.imported:,} imported, {report.already_there:,} already "
+        f"there, {len(report.held):,} held for review, {len(report.refused):,} refused."
+    )

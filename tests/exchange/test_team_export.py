@@ -1,0 +1,229 @@
+import json
+import random
+from contextlib import suppress
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.django import TestCase
+
+from accounts.actors import Actor
+from accounts.errors import Forbidden, Invalid, Refusal
+from accounts.models import User
+from accounts.services.members import ensure_team, remove_member
+from accounts.services.service_accounts import add_service_account
+from patterns.exchange import jsonl
+from patterns.models import Passage, Proposal, Status, Vote, Webhook
+from patterns.search.searching import search_patterns
+from patterns.services import documents, forgetting, moderating, revising, voting, withdrawing
+from patterns.services.exporting import export_team
+from patterns.services.flagging import flag_conflict
+from patterns.services.importing import import_records
+from patterns.services.merging import merge_patterns
+from patterns.services.scoring import rescore
+from patterns.services.teams import update_team
+from tests.cast import agent_of, join, store
+from tests.database import everything_stored
+from tests.exchange.test_importing import ATTACK, counts
+
+TEXTS = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\x00"), max_size=30)
+
+
+def exported(team):
+    return list(export_team(Actor.operator(team)))
+
+
+def bring(actor, lines, **options):
+    return import_records(actor, jsonl.read("\n".join(map(json.dumps, lines)).encode()), **options)
+
+
+def empty(name="copy"):
+    return Actor.operator(ensure_team(name))
+
+
+def assert_equal_teams(original, copy):
+    """The copy's log also tells of its own founding and of the restore."""
+    theirs, ours = exported(original), exported(copy)
+    events = [[line for line in lines if line["kind"] == "event"] for lines in (theirs, ours)]
+    assert events[1][-1 - len(events[0]) : -1] == events[0]
+    rest = [[line for line in lines[1:-1] if line["kind"] != "event"] for lines in (theirs, ours)]
+    assert rest[0] == rest[1]
+    assert theirs[0] | {"name": ""} == ours[0] | {"name": ""}
+    now = timezone.now()
+    for pattern in copy.patterns.all():
+        rescore(pattern)
+        twin = original.patterns.get(uid=pattern.uid)
+        assert (pattern.score(now).value, pattern.state) == (twin.score(now).value, twin.state)
+
+
+@pytest.fixture
+def busy(team, owner, moderator, author, teammate):
+    """A team with something of every kind, and its patterns' ids by their words."""
+    update_team(owner, half_life_days=30, votes_per_person=2)
+    agent, leaver = agent_of(author, "one"), join(team, "leaver")
+    words = ["live", "disputed", "pinned", "retired", "forgotten", "purged"]
+    ids = {word: str(store(agent, f"Cache {word}", "git@git.example:acme/shop.git").uid) for word in words}
+    voting.confirm_pattern(teammate, ids["live"], note="Held")
+    voting.confirm_pattern(leaver, ids["live"])
+    voting.confirm_pattern(Actor.agent(add_service_account(owner, "ci"), "run"), ids["live"])
+    voting.correct_pattern(teammate, ids["disputed"], note="Not so")
+    moderating.pin_pattern(moderator, ids["pinned"])
+    revising.edit_pattern(teammate, ids["pinned"], {"why": "Proposed"})
+    revising.decide_proposal(moderator, Proposal.objects.get().pk, accept=True)
+    flag_conflict(moderator, ids["live"], ids["disputed"], reason="They differ")
+    moderating.retire_pattern(moderator, ids["retired"], reason="Old", replaced_by=ids["live"])
+    forgetting.forget_pattern(author, ids["forgotten"])
+    forgetting.purge_patterns(moderator, [ids["purged"]])
+    store(author, ATTACK)
+    moderating.reject_pattern(moderator, str(store(author, f"{ATTACK} rejected").uid))
+    stolen = agent_of(teammate, "two")
+    store(stolen, "Cache withdrawn")
+    withdrawing.withdraw(moderator, withdrawing.Source(token=stolen.token.pk))
+    documents.write_document(author, "shop", "brief.md", "First")
+    documents.update_document(teammate, "shop", "brief.md", "Second", 1)
+    documents.write_document(author, "shop", "gone.md", "Gone")
+    documents.delete_document(author, "shop", "gone.md")
+    documents.write_document(author, "shop", "held.md", ATTACK)
+    remove_member(owner, leaver.user)
+    return ids
+
+
+def test_the_operator_restores_an_equal_team_that_works(busy, team):
+    copy = empty()
+    report = bring(copy, exported(team))
+    assert (report.restored, report.imported, report.documents) == (True, 11, 3)
+    assert_equal_teams(team, copy.team)
+    assert Vote.objects.filter(revision__pattern__team=copy.team, user__name="Leaver").count() == 1
+    assert copy.team.removals.get().user.name == "Leaver"
+    assert len(search_patterns(copy, "cache").patterns) == 3
+    assert Passage.objects.filter(document__team=copy.team, text="Second").exists()
+    assert copy.team.events.get(action="conflict.flagged").subject == copy.team.conflicts.get().subject
+    withdrawing.undo_withdrawal(copy, copy.team.withdrawals.get().pk)
+    assert len(search_patterns(copy, "cache").patterns) == 4
+
+
+def test_people_who_are_new_to_the_installation_come_without_passwords(busy, team):
+    lines = json.loads(json.dumps(exported(team)).replace("@example.com", "@example.org"))
+    copy = empty()
+    bring(copy, lines)
+    owner = User.objects.get(email="owner@example.org")
+    assert (owner.memberships.get().role, owner.has_usable_password()) == ("owner", False)
+    assert copy.team.memberships.get(user__is_service=True).user.memberships.count() == 1
+
+
+def test_no_credential_is_exported_and_only_an_owner_exports(busy, team, owner, moderator):
+    owner.user.set_password("correct horse")
+    owner.user.save()
+    Webhook.objects.create(team=team, url="https://hooks.example/only-ours")
+    text = json.dumps(exported(team))
+    secrets = [owner.user.password, "only-ours", *sum(team.tokens.values_list("digest", "hint"), ())]
+    assert [secret for secret in secrets if secret in text] == []
+    with pytest.raises(Forbidden):
+        next(export_team(moderator))
+
+
+def test_only_patterns_have_a_content_at_the_top(busy, team):
+    assert {line["kind"] for line in exported(team) if "content" in line} == {"pattern"}
+
+
+def test_a_dry_run_and_a_repeat_add_nothing(busy, team, operator):
+    lines, copy = exported(team), empty()
+    before = everything_stored(connection)
+    rehearsal = bring(copy, lines, dry_run=True)
+    assert everything_stored(connection) == before
+    assert rehearsal == bring(copy, lines)
+    before = everything_stored(connection)
+    for actor in (copy, operator):
+        assert counts(bring(actor, lines)) == (0, 6, 0, 0)
+    assert everything_stored(connection) == before
+
+
+def spoil(kind, **changes):
+    return lambda lines: [line | changes if line["kind"] == kind else line for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda lines: lines[:-3], "cut short"),
+        (spoil("teamlore", version=2), "Upgrade Teamlore"),
+        (spoil("teamlore", half_life_days=0), "half_life_days must be"),
+        (spoil("pattern", content="Edited"), "differs from its current revision"),
+        (spoil("pattern", status="splendid"), "not a valid choice"),
+        (spoil("conflict", first="nothing"), "lacks 'nothing'"),
+        (spoil("document", name="../up.md"), "invalid path segments"),
+    ],
+)
+def test_a_damaged_export_restores_nothing(busy, team, damage, words):
+    lines, copy = damage(exported(team)), empty()
+    before = everything_stored(connection)
+    with pytest.raises(Invalid, match=words):
+        bring(copy, lines)
+    assert everything_stored(connection) == before
+
+
+def states(team):
+    return {each.revision.content.removeprefix("Cache "): each.state for each in team.patterns.all()}
+
+
+def test_a_moderator_brings_counts_but_no_people_or_votes(busy, team, outsider):
+    report = bring(outsider, exported(team))
+    theirs = outsider.team
+    assert not report.restored
+    assert states(theirs) == {
+        "live": "vouched",
+        "pinned": "vouched",
+        "disputed": "pending",
+        "retired": "retired",
+        ATTACK: "pending",
+    }
+    live = theirs.patterns.get(uid=busy["live"])
+    assert live.score().confirmations == team.patterns.get(uid=live.uid).confirmations > 0
+    assert live.replaces.get().status == Status.RETIRED
+    assert (theirs.memberships.count(), theirs.half_life_days, theirs.documents.count()) == (1, 90, 1)
+    assert not Vote.objects.filter(revision__pattern__team=theirs).exists()
+
+
+def test_a_member_brings_text_and_nothing_comes_to_life(busy, team, outsider):
+    bring(join(outsider.team, "newcomer"), exported(team))
+    expected = {"live": "unreviewed", "pinned": "unreviewed", "disputed": "pending", ATTACK: "pending"}
+    assert states(outsider.team) == expected
+    assert not outsider.team.patterns.exclude(confirmations=0, pinned=False).exists()
+
+
+def act(dice, people, ids, text):
+    who, moderator = dice.choice(people), people[0]
+    one, other = dice.choice(ids), dice.choice(ids)
+    dice.choice(
+        [
+            lambda: ids.append(str(store(who, text, dice.choice(["", "shop"]), title=text, tags=[text]).uid)),
+            lambda: voting.confirm_pattern(who, one, note=text),
+            lambda: voting.correct_pattern(who, one, note=text, replacement=dice.choice(["", text])),
+            lambda: revising.edit_pattern(who, one, {"why": text}),
+            lambda: moderating.pin_pattern(moderator, one),
+            lambda: merge_patterns(moderator, one, other),
+            lambda: flag_conflict(who, one, other, reason=text),
+            lambda: forgetting.forget_pattern(moderator, one),
+            lambda: forgetting.purge_patterns(moderator, [one]),
+            lambda: withdrawing.withdraw(moderator, withdrawing.Source(person=who.user.email)),
+            lambda: documents.write_document(who, "shop", f"{dice.randrange(2)}.md", text),
+            lambda: documents.delete_document(who, "shop", "0.md"),
+        ]
+    )()
+
+
+class TestAnyHistory(TestCase):
+    @settings(max_examples=10, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+    @given(st.integers(0, 10**6), st.lists(TEXTS, min_size=20, max_size=20))
+    def test_export_import_export_gives_the_same(self, seed, texts):
+        team, dice = ensure_team("acme"), random.Random(seed)
+        people = [join(team, "owner", "owner"), join(team, "author"), join(team, "teammate")]
+        ids = [str(store(who, f"Cache of {who.user}").uid) for who in people]
+        for text in texts:
+            with suppress(Refusal):
+                act(dice, people, ids, f"Cache {text}")
+        copy = empty()
+        assert bring(copy, exported(team)).restored
+        assert_equal_teams(team, copy.team)
