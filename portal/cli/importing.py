@@ -71,7 +71,7 @@ def _read(kind: str, source: str) -> list["Entry"]:
 
     known = format_of(kind)
     if source == "-" or (kind == "jsonl" and not source):
-        read, piped = reader_for(kind), click.get_binary_stream("stdin")
+        read, piped = reader_for(kind), sys.stdin.buffer
         if piped.isatty():
             raise click.UsageError("Give the PATH of a file, or pipe one in.")
         return list(read(piped.read()))
