@@ -5,14 +5,17 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from accounts import queries
+from accounts.actors import Actor
 from accounts.errors import Forbidden, Invalid, NotFound
 from accounts.models import Identity, Membership, User
 from accounts.services.granting import apply_rules, matching_domains
 from accounts.services.invitations import accept_invitation
 from accounts.services.members import new_person, personal_email
+from accounts.services.tokens import revoke_token
 from accounts.sso.profiles import Profile
 
 
@@ -88,6 +91,7 @@ def _newcomer(profile: Profile, emails: list[str]) -> User:
 
 
 def _note_login(user: User, profile: Profile) -> None:
+    _shut_out_earlier_holder(user, profile)
     Identity.objects.get_or_create(issuer=profile.issuer, subject=profile.subject, defaults={"user": user})
     user.refresh_from_db()
     if user.sso_login_at is None:
@@ -95,6 +99,16 @@ def _note_login(user: User, profile: Profile) -> None:
         user.set_unusable_password()
     user.sso_login_at = timezone.now()
     user.save(update_fields=["password", "sso_login_at"])
+
+
+def _shut_out_earlier_holder(user: User, profile: Profile) -> None:
+    """A leaver's email may be given to someone else, whose logins must not keep the leaver's tokens alive."""
+    at_provider = user.identities.filter(issuer=profile.issuer)
+    if at_provider.filter(subject=profile.subject).exists() or not at_provider.delete()[0]:
+        return
+    for token in user.tokens.filter(revoked_at=None).select_related("team").order_by("team"):
+        revoke_token(Actor.operator(token.team), token.pk)
+    User.objects.filter(pk=user.pk).update(session_epoch=F("session_epoch") + 1)
 
 
 def _uninvited(user: User) -> Forbidden:

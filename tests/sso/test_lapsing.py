@@ -78,3 +78,15 @@ def test_the_operators_link_lets_a_lapsed_member_in(provider, client):
     stay_away(31)
     client.get(create_sign_in_link(person().user))
     assert signed_in(client)
+
+
+def test_a_reissued_email_does_not_revive_the_leavers_access(provider):
+    leavers_browser = provider.sign_in(subject="leaver").client
+    token = token_of(person())
+    stay_away(31)
+    successors_browser = provider.sign_in(subject="successor").client
+    with pytest.raises(Unauthenticated, match="revoked"):
+        actor_for_token(token)
+    assert not signed_in(leavers_browser)
+    assert signed_in(successors_browser)
+    assert provider.sign_in("leaver@elsewhere.example", subject="leaver").status_code == 403
