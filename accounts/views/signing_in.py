@@ -7,6 +7,7 @@ from typing import Any
 from allauth.account.forms import ChangePasswordForm, SetPasswordForm
 from allauth.account.views import LoginView, PasswordChangeView
 from django.conf import settings
+from django.core.exceptions import NON_FIELD_ERRORS
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -21,6 +22,8 @@ from accounts.views.sso import provider_links
 
 LINK_USED_AT = "link_used_at"
 SECONDS_TO_RESET = 15 * 60
+# allauth counts an account's failures over this long.
+LOCKOUT_SECONDS = 5 * 60
 
 
 @never_cache
@@ -45,6 +48,13 @@ class SignIn(LoginView):
         response = super().dispatch(request, *args, **kwargs)
         if response.status_code == 429:
             response.headers.setdefault("Retry-After", "60")
+        return response
+
+    def form_invalid(self, form: Form) -> HttpResponse:
+        response = super().form_invalid(form)
+        if form.has_error(NON_FIELD_ERRORS, "too_many_login_attempts"):
+            response.status_code = 429
+            response["Retry-After"] = LOCKOUT_SECONDS
         return response
 
     def get_context_data(self, **given: Any) -> dict[str, Any]:

@@ -94,7 +94,9 @@ def test_there_is_no_default_password(client, teammate):
 def test_after_five_failures_even_the_right_password_must_wait(client, with_password):
     for _ in range(5):
         sign_in(client, "wrong")
-    assert "Too many failed login attempts" in words_of(sign_in(client, PASSWORD))
+    refused = sign_in(client, PASSWORD)
+    assert (refused.status_code, refused["Retry-After"]) == (429, "300")
+    assert "Too many failed login attempts" in words_of(refused)
     assert not signed_in(client)
 
 
