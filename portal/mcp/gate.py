@@ -12,10 +12,9 @@ from accounts.auth import Reader, actor_for_token
 from accounts.errors import RateLimited, Refusal, Unauthenticated
 from accounts.failures import log_failure
 from accounts.oauth.terms import InsufficientScope, challenge
-from portal.client import jsonrpc
-from portal.mcp import toolsets
 from portal.mcp.executor import in_database_thread
-from portal.requests import header_text, read_body
+from portal.mcp.tools import Toolset
+from portal.requests import header_text
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -31,13 +30,6 @@ def check_address(request: Request) -> None:
 
 
 async def authenticate(request: Request) -> Actor:
-    actor = await _identify(request)
-    if isinstance(actor, Reader) and request.method == "POST" and await _calls_a_writing_tool(request):
-        raise _challenged(request, InsufficientScope())
-    return actor
-
-
-async def _identify(request: Request) -> Actor:
     try:
         session = request.headers.get("teamlore-session", "")
         team = header_text(request.headers.get("teamlore-team", "")) or request.query_params.get("team", "")
@@ -54,15 +46,13 @@ async def _identify(request: Request) -> Actor:
         raise HTTPException(503, "The portal cannot use its database or cache. Its log has more.") from None
 
 
-async def _calls_a_writing_tool(request: Request) -> bool:
+def check_scope(request: Request, actor: Actor, toolset: Toolset, message: object) -> None:
     """A client asks its person for more scope only on an HTTP 403, so a tool's own refusal comes too late."""
-    # Starlette replays this attribute to the next reader of the stream.
-    request._body = await read_body(request)
-    match jsonrpc.parse(request._body):
-        case {"method": "tools/call", "params": {"name": str(name)}}:
-            tool = toolsets.pick(request.query_params.get("tools", "")).tools.get(name)
-            return tool is not None and not tool.listing["annotations"].get("readOnlyHint")
-    return False
+    match message:
+        case {"method": "tools/call", "params": {"name": str(name)}} if isinstance(actor, Reader):
+            tool = toolset.tools.get(name)
+            if tool and not tool.listing["annotations"].get("readOnlyHint"):
+                raise _challenged(request, InsufficientScope())
 
 
 def _challenged(request: Request, refusal: Refusal) -> HTTPException:

@@ -23,7 +23,8 @@ async def mcp_application(scope: Scope, receive: Receive, send: Send) -> None:
         toolset = toolsets.pick(request.query_params.get("tools", ""))
         body = await read_body(request)
         # The SDK would say no more than "Parse error", even of a pattern that holds half an emoji.
-        jsonrpc.parse(body)
+        message = jsonrpc.parse(body)
+        gate.check_scope(request, actor, toolset, message)
     except HTTPException as refusal:
         response = _refuse(refusal.status_code, refusal.detail)
         response.headers.update(refusal.headers or {})
