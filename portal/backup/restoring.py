@@ -9,6 +9,7 @@ from pathlib import Path
 from django.apps import apps
 from django.conf import settings
 from django.contrib.contenttypes.models import ContentType
+from django.contrib.sessions.models import Session
 from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
@@ -20,13 +21,16 @@ from patterns.search.keywords import text_index
 from portal.backup.files import check_whole, opened, opened_as_default
 from portal.backup.tables import copy_tables, stored_models
 from portal.backup.versions import version_of
+from portal.secret_key import WITNESS
 
 # The rows that a first run makes, and the tables that fill without anyone's doing.
 FIRST_RUN = {"accounts.Team": 1, "accounts.User": 1, "accounts.Membership": 1, "accounts.Event": 2}
 HOUSEKEEPING = {
     "accounts.SignInLink",
+    "allauth_idp_oidc.Client",
     "auth.Permission",
     "contenttypes.ContentType",
+    "oauth.DeviceRequest",
     "patterns.Job",
     "patterns.JobRun",
     "sessions.Session",
@@ -63,6 +67,8 @@ def restore(copy: Path, *, replace: bool) -> None:
         for statement in connection.ops.sql_flush(no_style(), tables):
             cursor.execute(statement)
         copy_tables(models, file, connections[DEFAULT_DB_ALIAS])
+        # The key may be lost with the old machine, so the first server to start sets it anew.
+        Session.objects.filter(session_key=WITNESS).delete()
         if connection.vendor == "postgresql":
             cursor.execute(f"ANALYZE {listed}")
     ContentType.objects.clear_cache()

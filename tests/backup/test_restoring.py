@@ -2,13 +2,17 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
+from allauth.idp.oidc.models import Client
+from django.contrib.sessions.models import Session
 from django.core.management import call_command
 from django.db.migrations.executor import MigrationExecutor
 
 from accounts.auth import actor_for_token
 from accounts.models import Event, Team
+from accounts.oauth import devices
 from patterns.search.searching import search_patterns
 from portal.backup.files import mark_as_backup, opened, opened_as_default
+from portal.secret_key import NEVER, WITNESS
 from tests.backup.support import every_row
 from tests.cast import store
 from tests.mcp.support import TEAMLORE, environment
@@ -76,6 +80,7 @@ def test_only_an_untouched_first_run_gives_way_without_replace(run, backup):
     path = backup()
     empty_the_database()
     run("user", "link", "owner@localhost")
+    devices.begin(Client.objects.create(name="An agent that nobody has allowed"), ["read"])
     assert run("restore", str(path)).exit_code == 0
 
     empty_the_database()
@@ -117,3 +122,9 @@ def test_a_backup_from_an_earlier_version_goes_through_the_migrations(run, tmp_p
     assert run("restore", str(path), "--replace").exit_code == 0
     assert [team.name for team in Team.objects.all()] == ["veterans"]
     assert path.read_bytes() == untouched
+
+
+def test_a_restored_database_is_not_tied_to_a_key_that_may_be_lost(run, backup):
+    Session.objects.create(session_key=WITNESS, session_data="signed with a lost key", expire_date=NEVER)
+    assert run("restore", "--replace", str(backup())).exit_code == 0
+    assert not Session.objects.filter(session_key=WITNESS).exists()
