@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from portal.cli.operating import load_settings
+from portal.cli.operating import load_settings, reach_database
 
 
 @click.command("backup")
@@ -16,6 +16,7 @@ def command(path: Path) -> None:
         raise click.BadParameter("a backup cannot go to standard output.", param_hint="PATH")
     # No boot, which migrates: a backup is the way back from an upgrade.
     load_settings()
+    reach_database()
     from django.db import connection
 
     from portal.backup.saving import back_up

@@ -31,17 +31,21 @@ def load_settings() -> None:
 def start() -> None:
     """Boot, and fail at once if the database is out of reach."""
     load_settings()
-    from django.db import connection
-
     from portal.boot import boot
     from portal.checks import enforce
 
     enforce()
+    reach_database()
+    boot()
+
+
+def reach_database() -> None:
+    """The pool would retry for ten seconds, and then report a timeout in place of the cause."""
+    from django.db import connection
+
     if connection.vendor == "postgresql":
-        # The pool would retry for ten seconds, and then report a timeout in place of the cause.
         with connection.wrap_database_errors:
             connection.Database.connect(**connection.get_connection_params()).close()  # type: ignore[attr-defined]
-    boot()
 
 
 def operator_of(team: str) -> "Actor":

@@ -1,3 +1,4 @@
+import socket
 import sqlite3
 import stat
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,8 @@ from django.db import connection, transaction
 
 from portal.backup import tables
 from tests.cast import store
+from tests.deployment.conftest import teamlore
+from tests.mcp.support import environment
 
 
 def counts(path):
@@ -85,3 +88,12 @@ def test_a_path_that_is_not_for_a_backup_is_refused(run, tmp_path, name, cause):
     done = run("backup", str(tmp_path / name))
     assert (done.exit_code, cause in done.stderr) == (1, True)
     assert (tmp_path / "notes").read_text() == "Keep me"
+
+
+def test_a_database_that_is_out_of_reach_is_named_as_the_cause(tmp_path):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"postgres://teamlore@127.0.0.1:{deaf.getsockname()[1]}/teamlore"
+        done = teamlore(environment(tmp_path, DATABASE_URL=url), "backup", str(tmp_path / "lore.backup"))
+    assert done.returncode == 1
+    assert "Connection refused" in done.stderr.splitlines()[-1]
