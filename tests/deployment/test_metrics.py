@@ -62,6 +62,7 @@ def test_a_failed_or_late_job_shows_and_leaves_the_portal_ready(
     assert (answer.status_code, answer.json()["degraded"]) == (200, ["jobs"])
 
 
+@pytest.mark.services
 def test_several_workers_count_as_one_without_redis(tmp_path, processes):
     models = {"EMBEDDING_MODEL": "none", "CONFLICT_MODEL": "none"}
     env, port = environment(tmp_path, METRICS_TOKEN=TOKEN, RATE_LIMIT="5", **models), free_port()
