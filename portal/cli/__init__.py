@@ -1,22 +1,24 @@
 """The `teamlore` command. A subcommand's module loads Django only once the command runs."""
 
+import sys
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Any
-
-import click
-
-from portal.cli.failures import explain
 
 COMMANDS = {
     "serve": "serve",
     "mcp": "mcp",
+    "setup": "setup",
+    "uninstall": "uninstall",
+    "doctor": "doctor",
+    "hook": "hook",
     "save": "save",
     "search": "search",
     "context": "context",
     "show": "show",
     "forget": "forget",
     "bank": "bank",
+    "agents-md": "agents_md",
+    "anchors": "anchors",
     "login": "login",
     "logout": "logout",
     "worker": "worker",
@@ -33,29 +35,22 @@ COMMANDS = {
 }
 
 
-class LazyGroup(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"portal.cli.{COMMANDS[cmd_name]}").command if cmd_name in COMMANDS else None
-
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
-            raise
-        except Exception as error:
-            if message := explain(error):
-                raise click.ClickException(message) from None
-            raise
-
-
-@click.group(cls=LazyGroup)
-@click.version_option(package_name="teamlore")
-def teamlore() -> None:
-    """The memory that a team's coding agents share."""
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
+    given = list(sys.argv[1:] if arguments is None else arguments)
+    # A hook runs on every prompt, so it does without click, whose exit code 2 would also block that prompt.
+    if given[:1] == ["hook"] and given[1:] != ["--help"]:
+        from portal.client.hook_process import run
+
+        run(given[1:])
+
+    from portal.cli.group import teamlore
+
     teamlore(arguments, prog_name="teamlore")
+
+
+def __getattr__(name: str) -> Any:
+    if name != "teamlore":
+        raise AttributeError(name)
+    from portal.cli.group import teamlore
+
+    return teamlore

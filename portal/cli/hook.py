@@ -1,0 +1,17 @@
+"""How `teamlore --help` shows the hook. `main` starts it without passing through here."""
+
+import click
+
+from portal.client.hook_events import EVENTS
+
+
+@click.command("hook")
+@click.option("--client", type=click.Choice(list(EVENTS)), help="Default: told from the event.")
+def command(client: str | None) -> None:
+    """Answer an agent's hook event, read from standard input.
+
+    It briefs a new session, recalls patterns for a prompt or a failure, and asks for a lesson to be stored.
+    """
+    from portal.client.hook_process import run
+
+    run(["--client", client] if client else [])
