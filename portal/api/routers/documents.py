@@ -1,5 +1,7 @@
 """A name may hold slashes, so it is a parameter and never a part of the path."""
 
+from typing import Any
+
 from ninja import Query, Router, Status
 
 from patterns import wire_documents as wire
@@ -14,8 +16,8 @@ from portal.api.errors import ERRORS
 from portal.api.paging import page, page_of
 
 router = Router(tags=["documents"])
-ONE: dict[object, object] = {200: shapes.Document, **ERRORS}
-SEVERAL: dict[object, object] = {200: shapes.Documents, **ERRORS}
+ONE: dict[Any, Any] = {200: shapes.Document, **ERRORS}
+SEVERAL: dict[Any, Any] = {200: shapes.Documents, **ERRORS}
 
 
 @router.get("documents", response={200: shapes.DocumentPage, **ERRORS})
