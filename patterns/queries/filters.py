@@ -11,7 +11,7 @@ from accounts.validation import check_length
 from patterns import limits
 from patterns.models import Label, Pattern, Status
 from patterns.queries.patterns import HELD, live, visible
-from patterns.queries.projects import find_project
+from patterns.queries.projects import projects_reached
 
 SCOPES = ("project", "global", "all")
 STATES = {
@@ -67,6 +67,6 @@ def _reach(actor: Actor, filters: Filters) -> Q:
         return everywhere
     if not filters.project.strip():
         return ~everywhere if filters.scope else Q()
-    project = find_project(actor, filters.project)
-    here = Q(project=project) if project else Q(pk=0)
+    projects = projects_reached(actor, filters.project)
+    here = Q(project__in=projects) if projects else Q(pk=0)
     return here if filters.scope else here | everywhere

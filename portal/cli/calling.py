@@ -12,7 +12,7 @@ from patterns import limits
 from portal.client import jsonrpc
 from portal.client.config import Portal, PortalError, configured_portal
 from portal.client.connection import Connections, Reply
-from portal.client.project import project_of, without_credentials
+from portal.client.project import reference_of, without_credentials
 
 CALL_SECONDS = 45.0
 
@@ -102,7 +102,7 @@ def open_store(project: str | None = None) -> Store:
         portal = configured_portal()
     except PortalError as error:
         raise StoreError("unreachable", str(error)) from None
-    project = project_of() if project is None else without_credentials(project)
+    project = reference_of() if project is None else without_credentials(project)
     if portal:
         return PortalStore(portal, project)
 

@@ -24,9 +24,9 @@ NOT_REPLACED = (
 
 
 def file_path(actor: Actor, pattern: Pattern) -> str:
-    """Empty for an agent with no token: it came through no portal, so no address would answer it."""
+    """An agent with no token came through no portal, so it gets the address of an MCP resource."""
     if actor.token is None:
-        return ""
+        return f"teamlore://patterns/{pattern.uid}.md"
     # An API token belongs to one team, but a login may reach several.
     team = f"?team={actor.team.pk}" if actor.token.connections.exists() else ""
     return portal_address() + reverse("pattern_file", args=[pattern.uid]) + team
@@ -39,7 +39,7 @@ def saved(actor: Actor, outcome: Stored) -> Json:
     return {
         "id": str(outcome.pattern.uid),
         "file_path": file_path(actor, outcome.pattern),
-        "action": "created" if outcome.created else "unchanged",
+        "action": "created" if outcome.created else "updated",
         "warnings": [*outcome.notices, *advice, *([NOT_REPLACED] if similar else [])],
         **({"similar": similar} if similar else {}),
     }

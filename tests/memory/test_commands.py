@@ -76,7 +76,7 @@ def test_with_no_portal_a_command_and_a_pipe_with_no_handshake_share_the_local_s
     folder.mkdir()
     done = subprocess.run([TEAMLORE, *SAVE, "--json"], env=env, cwd=folder, capture_output=True, check=True)
     saved = json.loads(done.stdout)
-    assert saved["file_path"] == ""
+    assert saved["file_path"] == f"teamlore://patterns/{saved['id']}.md"
     search = tool_request("memory_search", {"query": "webhooks", "project": True}, id=2)
     answers, _ = pipe([request("tools/list"), search], env, "--tools", "memory", cwd=folder)
     assert len(answers[1]["result"]["tools"]) == 5

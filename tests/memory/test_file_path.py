@@ -2,6 +2,7 @@ from accounts.auth import actor_for_token
 from accounts.services.members import add_member
 from patterns.models import Serving
 from tests.cast import token_of
+from tests.mcp.support import answer_of, environment, pipe, request, tool_request
 from tests.oauth.support import Agent, web
 
 
@@ -29,3 +30,11 @@ def test_it_opens_for_a_login_that_saved_it_in_its_second_team(memory, author, o
     agent = actor_for_token(token, team="elsewhere", host="localhost")
     saved = memory("save", by=agent, title="Pool", what="The pool holds 20")
     assert "The pool holds 20" in fetch(saved["file_path"], token).text
+
+
+def test_with_no_portal_it_is_a_resource(tmp_path):
+    env = environment(tmp_path)
+    saving = tool_request("memory_save", {"title": "Pool", "what": "The pool holds 20"})
+    address = answer_of(pipe([saving], env)[0][1])["file_path"]
+    [file] = pipe([request("resources/read", {"uri": address})], env)[0][1]["result"]["contents"]
+    assert "The pool holds 20" in file["text"]

@@ -38,7 +38,7 @@ def test_a_title_is_never_a_key_and_never_cut(memory):
 
 def test_saving_the_same_again_changes_nothing_and_says_so(memory):
     first, again = (memory("save", title="Pool", what="The pool holds 20") for _ in range(2))
-    assert (again["id"], again["action"]) == (first["id"], "unchanged")
+    assert (again["id"], again["action"]) == (first["id"], "updated")
     assert "already stored" in again["warnings"][0]
 
 

@@ -100,3 +100,13 @@ def memory_delete(call: Call) -> Any:
     from portal.memories import answers, arguments
 
     return answers.deleted(forget_pattern(call.actor, arguments.Identified.read(call.arguments).memory_id))
+
+
+@toolset.resource("teamlore://patterns/{id}.md", "A memory as Markdown.", each=lambda call: ())
+def memory_file(call: Call) -> str:
+    from django.utils import timezone
+
+    from patterns.exchange.markdown import to_markdown
+    from patterns.services.answering import answer_get
+
+    return to_markdown(answer_get(call.actor, call.arguments["id"])[0], timezone.now())
