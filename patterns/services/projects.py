@@ -11,6 +11,7 @@ from patterns.origins import PREFIX, hashed_names
 from patterns.queries.projects import get_project, name_key, projects, resolve_project
 from patterns.redaction import redact
 from patterns.screening import suspicion
+from patterns.services.document_merging import make_room_for_documents
 
 NAMES_IN_A_MESSAGE = 30
 
@@ -82,6 +83,7 @@ def merge_projects(actor: Actor, reference: str, into: str) -> Project:
 
 
 def _absorb(actor: Actor, source: Project, target: Project) -> None:
+    make_room_for_documents(actor, source, target)
     for relation in Project._meta.get_fields(include_hidden=True):
         if relation.one_to_many:
             rows, column = relation.related_model.objects, relation.remote_field.name  # type: ignore[union-attr]

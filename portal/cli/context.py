@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from patterns.origins import split_hash
 from portal.cli.calling import Store, open_store
 from portal.cli.printing import json_option, one_line, project_flag, say, say_json, source_option
 
@@ -48,7 +49,7 @@ def command(semantic: bool | None, show_config: bool, layout: str, as_json: bool
 
 
 def _show_config(store: Store, mode: str, as_json: bool) -> None:
-    config = {"store": store.url or "local", "project": store.project or None, "semantic_mode": mode}
+    config = {"store": store.url or "local", "project": split_hash(store.project)[0] or None, "semantic_mode": mode}
     if as_json:
         say_json(config)
         return

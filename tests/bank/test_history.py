@@ -6,10 +6,8 @@ from django.db.models import F
 from accounts.errors import Forbidden, NotFound
 from patterns.models import Document, DocumentVersion, Passage
 from patterns.queries.documents import documents, get_document, get_version
-from patterns.queries.projects import get_project
 from patterns.search.documents import search_documents
 from patterns.services import documents as bank
-from patterns.services.document_merging import make_room_for_documents
 from patterns.services.document_reads import read_document
 from patterns.services.document_upkeep import approve_document, purge_deleted, purge_document
 from patterns.services.projects import merge_projects
@@ -93,7 +91,6 @@ def test_merging_projects_keeps_both_of_two_files_with_one_name(moderator):
         for name in names:
             bank.write_document(moderator, project, name, project)
     bank.delete_document(moderator, "shop", "b.md")
-    make_room_for_documents(moderator, get_project(moderator, "store"), get_project(moderator, "shop"))
     merge_projects(moderator, "store", "shop")
     moved = dict.fromkeys(["from-store/A.md", "from-store/api/x.md", "b.md"], "store")
     assert contents(moderator) == {"a.md": "shop", "api": "shop"} | moved

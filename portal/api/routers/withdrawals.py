@@ -45,6 +45,7 @@ class WithdrawalPreview(TypedDict):
     proposals: int
     flags: int
     patterns: int
+    documents: int
     effects: list[Effect]
 
 
