@@ -117,7 +117,7 @@ class _Export:
             for each in fields:
                 value = getattr(row, each.attname)
                 if each.related_model and value is not None:
-                    value = self.keys[each.related_model][value]  # type: ignore[index]
+                    value = self.keys[each.related_model][value]
                 line[each.name] = _plain(value)
         for name, part in shape.parts.items():
             found = [row for ids in batched(lines, BATCH) for row in part.rows(**{f"{part.parent}__in": ids})]
