@@ -49,7 +49,11 @@ def command(semantic: bool | None, show_config: bool, layout: str, as_json: bool
 
 
 def _show_config(store: Store, mode: str, as_json: bool) -> None:
-    config = {"store": store.url or "local", "project": split_hash(store.project)[0] or None, "semantic_mode": mode}
+    config = {
+        "store": store.url or "local",
+        "project": split_hash(store.project)[0] or None,
+        "semantic_mode": mode,
+    }
     if as_json:
         say_json(config)
         return
