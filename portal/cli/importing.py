@@ -116,6 +116,8 @@ def _print(report: "Report", destination: str, dry_run: bool) -> None:
         f"{report.already_there:,} already there, {len(report.held):,} held for review, "
         f"{len(report.refused):,} refused{f', {len(report.skipped):,} left out' if report.skipped else ''}."
     )
+    if report.restored:
+        click.echo("This was a whole team's export: its people, history and settings came along.")
     if report.retired:
         click.echo(f"{_records(report.retired)} came in as retired.")
     if report.redacted:
