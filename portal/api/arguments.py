@@ -1,6 +1,6 @@
 """What the routes accept."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
@@ -37,6 +37,7 @@ class NewPattern(TextArguments):
     scope: str = Field("", description="project or global.")
     project: str = Field("", description=PROJECT)
     contributor: str = Field("", description="A label. The token's holder is recorded either way.")
+    captured: bool = Field(False, description="Captured by an agent: in a team, pending until released.")
 
 
 class Confirmation(Arguments):
@@ -48,3 +49,18 @@ class Correction(Confirmation):
     replacement: str = Field("", description="The whole corrected content.")
     title: str = Field("", description="A corrected title.")
     why: str = Field("", description="A corrected reason.")
+
+
+class Pushing(Arguments):
+    project: str = Field("", description=PROJECT)
+    seen: list[str] = Field([], max_length=1_000, description="Ids that this agent session already has.")
+
+
+class Briefing(Pushing):
+    paths: list[Annotated[str, Field(max_length=limits.PATH)]] = Field(
+        [], max_length=limits.RELATED_FILES, description="Patterns about these files are preferred."
+    )
+
+
+class Recall(Pushing):
+    text: str = Field("", description="A prompt or an error.")

@@ -41,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if given[:1] == ["hook"] and given[1:] != ["--help"]:
         from portal.client.hook_process import run
 
-        run(given[1:])
+        run()
 
     from portal.cli.group import teamlore
 

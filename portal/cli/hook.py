@@ -6,7 +6,9 @@ from portal.client.hook_events import EVENTS
 
 
 @click.command("hook")
-@click.option("--client", type=click.Choice(list(EVENTS)), help="Default: told from the event.")
+@click.option(
+    "--client", type=click.Choice(list(EVENTS)), help="A label: the event itself tells how to answer."
+)
 def command(client: str | None) -> None:
     """Answer an agent's hook event, read from standard input.
 
@@ -14,4 +16,4 @@ def command(client: str | None) -> None:
     """
     from portal.client.hook_process import run
 
-    run(["--client", client] if client else [])
+    run()

@@ -8,6 +8,7 @@ class Store(TextArguments):
     scope: str = ""
     project: str = ""
     contributor: str = ""
+    captured: bool = False
 
 
 class Search(Arguments):

@@ -33,7 +33,12 @@ def store_pattern(request: Call, given: NewPattern) -> Status:
     """Add a pattern (201), or return the one that already says exactly this (200)."""
     project = project_of(request, given.project)
     outcome = storing.store_pattern(
-        request.auth, given.text(), scope=given.scope, project=project, contributor=given.contributor
+        request.auth,
+        given.text(),
+        scope=given.scope,
+        project=project,
+        contributor=given.contributor,
+        captured=given.captured,
     )
     return Status(201 if outcome.created else 200, wire.stored(outcome))
 

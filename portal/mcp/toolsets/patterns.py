@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from portal.mcp.tools import Call, Toolset, number, one_of, string, strings
+from portal.mcp.tools import Call, Toolset, boolean, number, one_of, string, strings
+from portal.mcp.toolsets import recall
 
 toolset = Toolset(
     "Teamlore is the memory that your team's agents share. Call search_patterns before you start a task "
@@ -14,6 +15,7 @@ toolset = Toolset(
     "unreviewed, vouched (others have checked it) or disputed. Confirm only what you saw hold, not what "
     "you merely read. Do not store secrets or the progress of a task."
 )
+recall.offer_on(toolset)
 
 ID = {"id": string("The pattern's id, or its first 8 characters")}
 PROJECT = string("Name or git remote. Default: the current project")
@@ -34,6 +36,7 @@ REVISION = number("The revision you read; refused if it has changed")
         "scope": one_of("project", "global", description="global: true in all of the team's projects"),
         "project": PROJECT,
         "contributor": string("A label; the author is recorded anyway"),
+        "captured": boolean("Unprompted by the user; waits for release"),
     },
 )
 def store_pattern(call: Call) -> Any:
@@ -45,7 +48,12 @@ def store_pattern(call: Call) -> Any:
     project = call.project_or(given.project)
     return wire.stored(
         storing.store_pattern(
-            call.actor, given.text(), scope=given.scope, project=project, contributor=given.contributor
+            call.actor,
+            given.text(),
+            scope=given.scope,
+            project=project,
+            contributor=given.contributor,
+            captured=given.captured,
         )
     )
 

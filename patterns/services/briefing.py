@@ -1,0 +1,109 @@
+"""What an agent gets without asking: a briefing when it starts, and strong matches as it works."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from accounts.actors import Actor
+from accounts.validation import check_length
+from patterns import limits, pushed_text
+from patterns.anchors.paths import overlap
+from patterns.models import Pattern
+from patterns.pushed_text import tokens
+from patterns.queries.conflicts import opponents
+from patterns.queries.documents import readable_documents
+from patterns.queries.patterns import in_given_order
+from patterns.queries.projects import find_project
+from patterns.queries.pushing import pushable
+from patterns.queries.scores import exact_confidence
+from patterns.search.recalling import LEAST_CONFIDENCE, strong_matches
+from patterns.services.retracting import Retraction, tell_person, tell_session
+from patterns.services.usage import note_served
+
+BRIEFING_TOKENS = 1_000
+FILE_LIST_TOKENS = 120
+BRIEFED_TOKENS = 100
+RECALLED_TOKENS = 200
+MOST_BRIEFED = 20
+MOST_CONSIDERED = 2_000
+
+
+class Push(NamedTuple):
+    text: str
+    """Empty when there is nothing to say."""
+    ids: list[str]
+    notices: int
+
+
+def brief(actor: Actor, project: str, *, paths: Sequence[str] = (), seen: Sequence[str] = ()) -> Push:
+    """`seen` holds the ids that the agent session already has."""
+    best = in_given_order(actor, _best(actor, project, paths))
+    files = _files(actor, project)
+    notices = _notices(actor, tell_person(actor))
+    room = BRIEFING_TOKENS - tokens("\n".join([pushed_text.BRIEFING, *files, *notices]))
+    lines = {}
+    for pattern, line in _lines(actor, best, BRIEFED_TOKENS).items():
+        if (room := room - tokens(f"{line}\n")) < 0:
+            break
+        if str(pattern.uid) not in seen:
+            lines[pattern] = line
+    return _push(actor, pushed_text.BRIEFING, lines, files, notices)
+
+
+def recall(
+    actor: Actor, project: str, text: str, *, seen: Sequence[str] = (), by_meaning: bool = True
+) -> Push:
+    """`text` is a prompt or an error. It is kept nowhere, not even as an unanswered search."""
+    check_length("text", text, limits.QUERY)
+    strong = strong_matches(actor, pushable(actor, project, own=True), text, by_meaning=by_meaning)
+    lines = _lines(actor, [each for each in strong if str(each.uid) not in seen], RECALLED_TOKENS)
+    return _push(actor, pushed_text.RECALL, lines, [], _notices(actor, tell_session(actor)))
+
+
+def _best(actor: Actor, project: str, paths: Sequence[str]) -> list[int]:
+    """Pinned patterns, then those about the caller's paths, then the project's before global ones."""
+    scored = pushable(actor, project, own=True).alias(exact=exact_confidence(actor.team, timezone.now()))
+    trusted = scored.filter(exact__gte=LEAST_CONFIDENCE) | scored.filter(pinned=True)
+    ordered = trusted.order_by("-pinned", "-exact", "uid")[:MOST_CONSIDERED]
+    rows = ordered.values_list("pk", "pinned", "project", "current__related_files")
+    ranks = {
+        pk: (not pinned, not (paths and files and overlap(files, paths)), place is None)
+        for pk, pinned, place, files in rows
+    }
+    return sorted(ranks, key=ranks.__getitem__)[:MOST_BRIEFED]
+
+
+def _files(actor: Actor, project: str) -> list[str]:
+    if not (project.strip() and find_project(actor, project)):
+        return []
+    names = list(readable_documents(actor, project).values_list("name", flat=True))
+    return [pushed_text.files_line(names, len(names), FILE_LIST_TOKENS)] if names else []
+
+
+def _lines(actor: Actor, patterns: list[Pattern], budget: int) -> dict[Pattern, str]:
+    sides = opponents(actor, patterns)
+    return {
+        each: pushed_text.pattern_line(each, [other for _, other in sides.get(each.pk, [])], budget)
+        for each in patterns
+    }
+
+
+def _notices(actor: Actor, retractions: list[Retraction]) -> list[str]:
+    return [pushed_text.notice_line(each, quote=_may_quote(actor, each)) for each in retractions]
+
+
+def _may_quote(actor: Actor, retraction: Retraction) -> bool:
+    """A notice must not carry into the context a text that could never have been pushed."""
+    pattern, received = retraction.pattern, retraction.received
+    relied_on = pattern.relied_on and received.pk == pattern.current_id
+    trusted = relied_on or received.by_moderator or actor.is_person(received.user_id)
+    return trusted and retraction.kind != "withdrawn"
+
+
+def _push(
+    actor: Actor, heading: str, lines: dict[Pattern, str], files: list[str], notices: list[str]
+) -> Push:
+    note_served(actor, lines)
+    parts = [*([heading] if lines else []), *lines.values(), *files, *notices]
+    return Push("\n".join(parts), [str(each.uid) for each in lines], len(notices))

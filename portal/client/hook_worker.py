@@ -1,0 +1,65 @@
+"""A hook's second process. It refreshes the login, or reads the local store, which it never migrates."""
+
+import json
+import os
+import sys
+import threading
+import time
+from typing import Any
+
+from portal.client import refreshing
+from portal.client.config import configured_portal
+from portal.client.hook_calls import ask_portal
+
+LONGEST_SECONDS = 60
+# What loading the model, and answering, tend to take.
+MODEL_SECONDS = 0.5
+ANSWER_SECONDS = 0.25
+
+
+def answer(route: str, body: dict[str, Any], session: str, deadline: float) -> Any:
+    """Once the hook has left, nothing is asked: it would go on record as served, and notices as told."""
+    if portal := configured_portal():
+        refreshing.access_token(portal.url)
+        return ask_portal(portal, route, body, session) if time.time() < deadline else None
+
+    from portal.client.local_patterns import local_database
+
+    if local_database() is None:
+        return None
+    from portal.boot import set_up_django
+
+    set_up_django()
+    from accounts.auth import local_actor
+    from patterns.services import briefing, usage
+
+    if route == "recall":
+        body["by_meaning"] = _model_loads_by(deadline - ANSWER_SECONDS)
+    if time.time() >= deadline:
+        return None
+    push = (briefing.recall if route == "recall" else briefing.brief)(local_actor(session), **body)
+    usage.flush_usage()
+    return push._asdict()
+
+
+def _model_loads_by(moment: float) -> bool:
+    from patterns.search.meaning import encoder, is_missing
+
+    if moment - time.time() > MODEL_SECONDS:
+        loading = threading.Thread(target=encoder, daemon=True)
+        loading.start()
+        loading.join(moment - time.time())
+    return not is_missing()
+
+
+def main() -> None:
+    watchdog = threading.Timer(LONGEST_SECONDS, os._exit, [1])
+    watchdog.daemon = True
+    watchdog.start()
+    print(json.dumps(answer(*json.load(sys.stdin))), flush=True)
+    # The hook waits for this process, which must not wait for a model that is still loading.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()
