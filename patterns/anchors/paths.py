@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 LINE_SUFFIX = re.compile(r"(?::\d{1,9}(?:[-:]\d{1,9})?|#L\d{1,9}(?:-L?\d{1,9})?)$")
 WILDCARD = re.compile(r"[*?]")
+CHOICES = re.compile(r"\{([^{},]*,[^{}]*)\}")
 
 
 def tidy(path: str) -> str:
@@ -15,12 +16,7 @@ def tidy(path: str) -> str:
 
 
 def is_glob(anchor: str) -> bool:
-    return bool(WILDCARD.search(anchor))
-
-
-def stem(anchor: str) -> str:
-    """A tidy anchor up to its first wildcard. Every path that it covers starts so."""
-    return WILDCARD.split(anchor, maxsplit=1)[0]
+    return bool(WILDCARD.search(anchor) or CHOICES.search(anchor))
 
 
 def covers(anchor: str, path: str) -> bool:
@@ -60,5 +56,13 @@ def _leads_into(anchor: str, folder: str) -> bool:
 
 
 def _fits(part: str, name: str) -> bool:
+    # Only the first `{a,b}` of a name is spelt out, since several would multiply.
+    if found := CHOICES.search(part):
+        before, after = part[: found.start()], part[found.end() :]
+        return any(_fits_plainly(before + choice + after, name) for choice in found[1].split(","))
+    return _fits_plainly(part, name)
+
+
+def _fits_plainly(part: str, name: str) -> bool:
     # Brackets are literal, since routers name files `[id].tsx`. fnmatch does not backtrack over `*`.
     return fnmatchcase(name, part.replace("[", "[[]")) if is_glob(part) else part == name

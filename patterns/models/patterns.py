@@ -6,6 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 from accounts.models import Team, User
+from patterns.anchors.drift import Drift
 from patterns.confidence import Score, days_between
 from patterns.models.projects import Project
 
@@ -55,6 +56,11 @@ class Pattern(models.Model):
     merged = models.BooleanField(default=False, help_text="Retired as a duplicate, not as wrong.")
     pinned = models.BooleanField(default=False)
     review_on = models.DateField(null=True, blank=True)
+    stale_since = models.DateTimeField(null=True, blank=True)
+    stale_file = models.TextField(blank=True, default="", help_text="The related file that changed.")
+    stale_percent = models.PositiveSmallIntegerField(
+        null=True, blank=True, help_text="How much of it changed; empty if it is gone."
+    )
 
     # These follow from the current revision and its votes; `services.scoring` keeps them.
     confirmations = models.PositiveIntegerField(default=0)
@@ -83,6 +89,9 @@ class Pattern(models.Model):
             models.Index(
                 fields=["team", "status", "review_on"], condition=models.Q(pinned=True), name="pinned"
             ),
+            models.Index(
+                fields=["team", "status"], condition=models.Q(stale_since__isnull=False), name="stale"
+            ),
         ]
 
     def __str__(self) -> str:
@@ -102,6 +111,11 @@ class Pattern(models.Model):
         if self.status != Status.LIVE:
             return self.status
         return "disputed" if self.dispute_id else "vouched" if self.vouched else "unreviewed"
+
+    @property
+    def possibly_stale(self) -> str:
+        """Why the code may have moved on since the last confirmation, or ""."""
+        return str(Drift(self.stale_file, self.stale_percent)) if self.stale_since else ""
 
     def score(self, now: datetime | None = None) -> Score:
         days = 0 if self.pinned else days_between(self.last_confirmed_at, now or timezone.now())
