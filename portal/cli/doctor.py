@@ -1,0 +1,138 @@
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import chain
+from typing import Any
+
+import click
+
+from portal.cli.calling import open_store, printable
+from portal.cli.failures import explain
+from portal.client.config import Portal, PortalError, configured_portal
+from portal.client.connection import Connections
+from portal.client.credentials import login_file, stored_login
+from portal.client.local_patterns import local_database
+from portal.client.project import project_of
+from portal.client.setup.inspecting import Finding, check_clients
+from portal.client.transport import Transport
+
+ANSWER_SECONDS = 20.0
+COLOURS = {"ok": "green", "note": "yellow", "fault": "red"}
+ON_TIME = "None has failed or is overdue."
+OPERATOR = "The portal's operator can see why with `teamlore jobs list`."
+
+
+@click.command("doctor")
+def command() -> None:
+    """Check the whole path from each agent to the store, and name the fix for what is wrong."""
+    faulty = False
+    for level, subject, text in chain(check_clients(), _project(), _store()):
+        line = printable(f"{subject}: {text}").replace("\n", " ")
+        click.echo(f"{click.style(f'{level:5}', fg=COLOURS[level])} {line}")
+        faulty |= level == "fault"
+    sys.exit(1 if faulty else 0)
+
+
+def _project() -> Iterator[Finding]:
+    if project := project_of():
+        yield Finding("ok", "Project", project)
+    else:
+        yield Finding("note", "Project", "This folder has none. Start agents in a checkout.")
+
+
+def _store() -> Iterator[Finding]:
+    try:
+        portal = configured_portal()
+    except PortalError as error:
+        yield Finding("fault", "Portal", str(error))
+    else:
+        yield from _portal(portal) if portal else _local()
+
+
+def _local() -> Iterator[Finding]:
+    home = login_file().parent
+    if os.environ.get("TEAMLORE_TOKEN"):
+        yield Finding("note", "Token", "TEAMLORE_TOKEN is not used. Set TEAMLORE_URL too, or unset it.")
+    try:
+        if not (local_database() or os.environ.get("TEAMLORE_DATABASE_URL")):
+            yield Finding(
+                "ok", "Store", f"Local. An agent's first start makes it in {home}, and gets the model."
+            )
+            return
+        status = _local_status()
+    except Exception as error:
+        if not (message := str(error) if isinstance(error, click.ClickException) else explain(error)):
+            raise
+        yield Finding("fault", "Store", message)
+        return
+    yield Finding("ok", "Store", f"Local, in {home}. It needs no login.")
+    yield _model(status)
+    # Local jobs run only while an agent or `serve` does, so a late one is no fault.
+    yield _jobs(status, ("failed",), "`teamlore jobs run` tries again.")
+
+
+def _local_status() -> Any:
+    open_store("")
+
+    from accounts.actors import Actor
+    from accounts.auth import first_owner
+    from patterns.queries.system import system_status
+    from patterns.tasks import JOBS
+
+    return system_status(Actor.person(first_owner()), JOBS)
+
+
+def _portal(portal: Portal) -> Iterator[Finding]:
+    try:
+        with closing(Transport(portal.url)) as transport:
+            ready = transport.send("GET", "/readyz", None, {}, ANSWER_SECONDS)
+    except PortalError as error:
+        yield Finding("fault", "Portal", f"{error} Check the address, and that the portal is running.")
+        return
+    probe = ready.body if isinstance(ready.body, dict) else {}
+    if ready.status != 200 or "status" not in probe:
+        cause = probe.get("status", "not a Teamlore portal")
+        yield Finding("fault", "Portal", f"{portal.url}: HTTP {ready.status}, {cause}. Tell its operator.")
+        return
+    degraded = probe.get("degraded", [])
+    if "redis" in degraded:
+        yield Finding("note", "Portal", f"{portal.url} answers, but its Redis does not. Tell its operator.")
+    else:
+        yield Finding("ok", "Portal", portal.url)
+    subject = "Token" if portal.token else "Login"
+    try:
+        with closing(Connections(portal)) as connections:
+            team = connections.request("GET", "/api/v1/team", None, {}, ANSWER_SECONDS)
+            if team.status != 200:
+                raise PortalError(f"{team.complaint} Get a new token, or run `teamlore login {portal.url}`.")
+            yield Finding("ok", subject, f"{team.body['you']['email']}, in the team {team.body['name']}.")
+            status = connections.request("GET", "/api/v1/status", None, {}, ANSWER_SECONDS)
+        if portal.token and not ((login := stored_login()) and login.url == portal.url):
+            advice = f"Agents that lack this shell's TEAMLORE_TOKEN need `teamlore login {portal.url}`."
+            yield Finding("note", "Login", advice)
+    except PortalError as error:
+        yield Finding("fault", subject, str(error).replace("Ask the user to run", "Run"))
+        return
+    if status.status == 200:
+        yield _model(status.body)
+        yield _jobs(status.body, ("failed", "overdue"), OPERATOR)
+        return
+    yield Finding("note", "Model", "Not checked: only a moderator may see its state.")
+    if "jobs" in degraded:
+        yield Finding("fault", "Jobs", f"One has failed or is overdue. {OPERATOR}")
+    else:
+        yield Finding("ok", "Jobs", ON_TIME)
+
+
+def _model(status: Any) -> Finding:
+    model = status["embedding_model"]
+    return Finding("ok" if model["state"] in ("ready", "off") else "note", "Model", model["detail"])
+
+
+def _jobs(status: Any, faulty: tuple[str, ...], fix: str) -> Finding:
+    if bad := [
+        f"{job['name']} ({job['error'] or job['state']})" for job in status["jobs"] if job["state"] in faulty
+    ]:
+        return Finding("fault", "Jobs", f"{', '.join(bad)}. {fix}")
+    return Finding("ok", "Jobs", ON_TIME if "overdue" in faulty else "None has failed.")

@@ -1,0 +1,100 @@
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from patterns.clients import CLIENTS
+from portal.cli.calling import printable
+from portal.client.config import PortalError, configured_portal
+from portal.client.credentials import stored_login
+from portal.client.setup.entries import DEFAULT_TOOLS
+from portal.client.setup.files import SetupError
+from portal.client.setup.launch import PROGRAM, TOKEN, launch_for
+from portal.client.setup.places import SHARED, found_clients, place_of
+from portal.client.setup.plan import Plan
+from portal.client.setup.preview import preview
+
+# The toolsets themselves take Django to import, and a machine that only calls a portal has no settings.
+TOOLSETS = ("patterns", "memory", "bank")
+CLIENT = click.Choice(list(CLIENTS))
+
+project_option = click.option("--project", is_flag=True, help="The checkout's shareable files, not your own.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
+
+
+@click.command("setup")
+@click.argument("client", required=False, type=CLIENT)
+@project_option
+@click.option(
+    "--tools", default=DEFAULT_TOOLS, show_default=True, metavar="NAMES", help="Toolsets, by comma."
+)
+@dry_run_option
+def command(client: str | None, project: bool, tools: str, dry_run: bool) -> None:
+    """Connect a coding agent: register the server, and the hooks where it has them."""
+    names = [name.strip().lower() for name in tools.split(",")]
+    if unknown := set(names) - set(TOOLSETS):
+        message = f"Unknown toolset {min(unknown)!r}. Choose from: {', '.join(TOOLSETS)}."
+        raise click.BadParameter(message, param_hint="--tools")
+    clients, failures = [client] if client else _offer(project), 0
+    for each in clients:
+        try:
+            _set_up(each, project, ",".join(names), dry_run)
+        except click.ClickException as error:
+            error.show()
+            failures += 1
+    if failures:
+        sys.exit(1)
+    if clients and not dry_run:
+        _say_what_is_left(project)
+
+
+@contextmanager
+def refusing(client: str) -> Iterator[None]:
+    try:
+        yield
+    except (SetupError, PortalError) as error:
+        message = f"{error} None of {CLIENTS[client].label}'s files was changed."
+        raise click.ClickException(printable(message)) from None
+
+
+def _set_up(client: str, project: bool, tools: str, dry_run: bool) -> None:
+    label = CLIENTS[client].label
+    with refusing(client):
+        plan, launch = Plan(client, place_of(client, project)), launch_for(project)
+        plan.install(launch, tools)
+        if not plan.changed:
+            click.echo(f"{label} is already set up.")
+        elif dry_run:
+            click.echo(printable("\n".join(preview(plan, launch, tools))))
+        else:
+            plan.write()
+            click.echo(f"Set up {label} in {' and '.join(map(str, plan.changed))}. Restart it.")
+            if client == "codex":
+                click.echo("Codex skips new hooks until you trust them in /hooks.")
+
+
+def _offer(project: bool) -> list[str]:
+    found = [client for client in found_clients() if client in SHARED or not project]
+    if not found:
+        raise click.ClickException(f"Found no coding agent. Name one: {', '.join(CLIENTS)}.")
+    if sys.stdin.isatty():
+        return [client for client in found if click.confirm(f"Set up {CLIENTS[client].label}?", default=True)]
+    for client in found:
+        click.echo(f"Found {CLIENTS[client].label}: teamlore setup {client}{' --project' * project}")
+    return []
+
+
+def _say_what_is_left(project: bool) -> None:
+    if project and not shutil.which(PROGRAM):
+        click.echo("These files need `teamlore` on the PATH, and here it is not.")
+    try:
+        portal, login = configured_portal(), stored_login()
+    except PortalError as error:
+        raise click.ClickException(str(error)) from None
+    if portal and not (login and login.url == portal.url):
+        reason = f"{TOKEN} is never written to a file" if os.environ.get(TOKEN) else "There is no login yet"
+        click.echo(f"{reason}. Run `teamlore login {portal.url}`, so that agents can sign in.")
+    click.echo(f"Agents use {portal.url if portal else 'the local store'}. `teamlore doctor` checks it all.")

@@ -1,0 +1,29 @@
+import click
+
+from patterns.clients import CLIENTS
+from portal.cli.calling import printable
+from portal.cli.setup import CLIENT, dry_run_option, project_option, refusing
+from portal.client.setup.entries import DEFAULT_TOOLS
+from portal.client.setup.launch import launch_for
+from portal.client.setup.places import place_of
+from portal.client.setup.plan import Plan
+from portal.client.setup.preview import preview
+
+
+@click.command("uninstall")
+@click.argument("client", type=CLIENT)
+@project_option
+@dry_run_option
+def command(client: str, project: bool, dry_run: bool) -> None:
+    """Take the server and the hooks out of a coding agent's config. Patterns and the login stay."""
+    label = CLIENTS[client].label
+    with refusing(client):
+        plan = Plan(client, place_of(client, project))
+        plan.uninstall()
+        if not plan.changed:
+            click.echo(f"Teamlore is not in {' or '.join(map(str, plan.place.paths))}.")
+        elif dry_run:
+            click.echo(printable("\n".join(preview(plan, launch_for(project), DEFAULT_TOOLS))))
+        else:
+            plan.write(forget=True)
+            click.echo(f"Removed Teamlore from {' and '.join(map(str, plan.changed))}. Restart {label}.")

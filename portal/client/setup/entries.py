@@ -1,0 +1,68 @@
+"""Our server and our hooks, in the shape that each client wants."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from patterns.clients import CLIENTS, SERVER, Entry
+from portal.client.setup.json_text import Keys
+from portal.client.setup.launch import HOME, TOKEN, URL, Launch, launch_in_hook
+
+DEFAULT_TOOLS = "patterns,bank"
+HOOK_SECONDS = 10
+REMOTE_KEYS = {"type", "transport", "url", "httpUrl", "serverUrl", "oauth", "auth"} | {
+    "headers",
+    "http_headers",
+    "env_http_headers",
+    "bearer_token_env_var",
+}
+
+
+def server_entry(client: str, launch: Launch, tools: str, earlier: Entry) -> Entry:
+    """What the person added to an earlier entry, such as the tools that they have approved, stays."""
+    shape = CLIENTS[client]
+    env = {name: value for name, value in env_of(client, earlier).items() if name not in (HOME, URL, TOKEN)}
+    entry = shape.stdio_entry([launch.program, "mcp", "--tools", tools], env | launch.env)
+    if client == "codex":
+        # Codex gives a server only the variables that are named.
+        entry["env_vars"] = list(dict.fromkeys([*earlier.get("env_vars", []), HOME, URL, TOKEN]))
+    replaced = {*REMOTE_KEYS, *entry, shape.env_key}
+    return entry | {key: value for key, value in earlier.items() if key not in replaced}
+
+
+def server_in(client: str, data: Any) -> Entry | None:
+    entry = _object(_object(data).get(CLIENTS[client].root_key)).get(SERVER)
+    return entry if isinstance(entry, dict) else None
+
+
+def env_of(client: str, entry: Entry) -> dict[str, Any]:
+    return _object(entry.get(CLIENTS[client].env_key))
+
+
+def portal_of(client: str, entry: Entry) -> str:
+    return str(entry.get(CLIENTS[client].url_key) or entry.get("url") or env_of(client, entry).get(URL, ""))
+
+
+def hook_entry(client: str, launch: Launch) -> Entry:
+    command = launch.hook_command(client)
+    if client == "cursor":
+        return {"command": command, "timeout": HOOK_SECONDS}
+    timeout = HOOK_SECONDS * 1000 if client == "gemini" else HOOK_SECONDS
+    return {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
+
+
+def hooks_in(data: Any) -> Iterator[tuple[Keys, Entry]]:
+    """Each of our hooks, with the keys that lead to it."""
+    for event, groups in _object(_object(data).get("hooks")).items():
+        for index, group in enumerate(_list(groups)):
+            inner = enumerate(_list(_object(group).get("hooks")))
+            for keys, hook in [((), group), *((("hooks", place), hook) for place, hook in inner)]:
+                if launch_in_hook(_object(hook).get("command")):
+                    yield ("hooks", event, index, *keys), hook
+
+
+def _object(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []

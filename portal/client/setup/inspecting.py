@@ -1,0 +1,71 @@
+"""What is right or wrong with each client's registration."""
+
+import shutil
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from patterns.clients import CLIENTS
+from portal.client.config import PortalError
+from portal.client.hook_events import EVENTS
+from portal.client.setup import entries
+from portal.client.setup.files import SetupError
+from portal.client.setup.launch import HOME, PROGRAM, URL, launch_in_hook, shell_settings
+from portal.client.setup.places import SHARED, Place, checkout_root, found_clients, project_place, user_place
+from portal.client.setup.plan import Plan
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "note", "fault"]
+    subject: str
+    text: str
+
+
+def check_clients() -> Iterator[Finding]:
+    root, found, silent = checkout_root(), found_clients(), True
+    for client, shape in CLIENTS.items():
+        places = [user_place(client), *([project_place(client, root)] if root and client in SHARED else [])]
+        findings = [finding for place in places if (finding := _check(client, place))]
+        if not findings and client in found:
+            findings = [Finding("note", shape.label, f"Not set up. Run `teamlore setup {client}`.")]
+        silent = silent and not findings
+        yield from findings
+    if silent:
+        yield Finding("note", "Agents", "None is set up. Run `teamlore setup CLIENT`.")
+
+
+def _check(client: str, place: Place) -> Finding | None:
+    label, fix = CLIENTS[client].label, f"`teamlore setup {client}{' --project' * place.shared}`"
+    try:
+        data = Plan(client, place).before
+    except (SetupError, OSError) as error:
+        return Finding("fault", label, f"{error} Mend the file, then run {fix}.")
+    server = entries.server_in(client, data[place.servers])
+    hooks = list(entries.hooks_in(data[place.hooks])) if place.hooks else []
+    if server is None:
+        return Finding("fault", label, f"It has the hooks but no server. Run {fix}.") if hooks else None
+    command = server.get("command")
+    if not command:
+        return Finding("note", label, f"Connects over HTTP, which cannot tell the project. Run {fix}.")
+    launches = [launch for _, hook in hooks if (launch := launch_in_hook(hook["command"]))]
+    for program in (
+        command[0] if isinstance(command, list) else command,
+        *(each.program for each in launches),
+    ):
+        if not shutil.which(str(program)):
+            remedy = "Put it on the PATH" if program == PROGRAM and place.shared else f"Run {fix}"
+            return Finding("fault", label, f"Its command {program} does not exist. {remedy}.")
+    if server.get("disabled") is True or server.get("enabled") is False:
+        return Finding("note", label, f"The server is switched off. Switch it on in {place.servers}.")
+    if missing := [event for event in EVENTS.get(client, ()) if event not in (keys[1] for keys, _ in hooks)]:
+        return Finding("note", label, f"No hook for {', '.join(missing)}. Run {fix}.")
+    env = {name: value for name, value in entries.env_of(client, server).items() if name in (HOME, URL)}
+    if not place.shared and any(map(_differs, [env, *(each.env for each in launches)])):
+        return Finding("note", label, f"Its {HOME} or {URL} is not this shell's. To match them, run {fix}.")
+    return Finding("ok", label, f"The server{' and hooks are' if hooks else ' is'} set up ({place.servers}).")
+
+
+def _differs(env: dict[str, str]) -> bool:
+    try:
+        return env != shell_settings()
+    except PortalError:
+        return True

@@ -1,0 +1,67 @@
+"""A JSON config, with a receipt for what had to be added around our entries."""
+
+import json
+from typing import Any
+
+from portal.client.setup import json_text
+from portal.client.setup.json_text import Keys
+
+type Receipt = dict[str, str | None]
+"""By key path: None for what was not there, or the spelling of a list or object that was empty."""
+
+
+class JsonConfig:
+    def __init__(self, text: str, receipt: Receipt) -> None:
+        self.text, self.receipt = text, receipt
+        if not isinstance(self.data, dict):
+            raise ValueError("it does not hold an object")
+
+    @property
+    def data(self) -> Any:
+        return json_text.load(self.text)
+
+    def put(self, keys: Keys, value: Any) -> None:
+        if json_text.is_blank(self.text):
+            self.receipt["blank"] = ending = "\n" if self.text and not self.text.endswith("\n") else ""
+            self.text += ending + json_text.EMPTY
+        for depth, key in enumerate(keys):
+            self._make_room(keys[:depth], "[]" if isinstance(key, int) else "{}")
+        self.text = json_text.put(self.text, keys, value)
+
+    def require(self, key: str, value: Any) -> None:
+        """Add a key that the client demands of any such file."""
+        if key not in self.data:
+            self.put((key,), value)
+            self.receipt["required"] = key
+
+    def remove(self, keys: Keys) -> None:
+        self.text = json_text.remove(self.text, keys)
+
+    def tidy(self) -> None:
+        """Put back as it was each list or object that is empty again."""
+        paths = [tuple(json.loads(name)) for name in self.receipt if name.startswith("[")]
+        for keys in sorted(paths, key=len, reverse=True) if not json_text.is_blank(self.text) else ():
+            if not keys and list(self.data) == [required := self.receipt.get("required")]:
+                self.remove((str(required),))
+            if _is_empty(json_text.source(self.text, keys)):
+                was = self.receipt[json.dumps(keys)]
+                self.text = (
+                    json_text.respell(self.text, keys, was) if was else json_text.remove(self.text, keys)
+                )
+        if (ending := self.receipt.get("blank")) is not None:
+            self.text = self.text.removesuffix(ending + json_text.EMPTY)
+
+    def _make_room(self, keys: Keys, empty: str) -> None:
+        spelling = json_text.source(self.text, keys)
+        if spelling is None:
+            self.text = json_text.put(self.text, keys, json.loads(empty))
+        elif spelling[0] != empty[0]:
+            raise ValueError(
+                f"{'.'.join(map(str, keys))} is not {'a list' if empty == '[]' else 'an object'}"
+            )
+        if spelling is None or _is_empty(spelling):
+            self.receipt.setdefault(json.dumps(keys), spelling)
+
+
+def _is_empty(spelling: str | None) -> bool:
+    return spelling is not None and "".join(spelling.split()) in ("{}", "[]")

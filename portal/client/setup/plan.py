@@ -1,0 +1,147 @@
+"""Works out the changes to all of a client's files before any is written."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from patterns.clients import CLIENTS, SERVER, Entry
+from portal.client.config import PortalError, base_url, configured_portal
+from portal.client.credentials import login_file
+from portal.client.hook_events import EVENTS
+from portal.client.setup import entries, json_text, toml_config
+from portal.client.setup.files import ConfigFile, SetupError, save
+from portal.client.setup.json_config import JsonConfig
+from portal.client.setup.launch import Launch
+from portal.client.setup.places import Place
+
+
+class Plan:
+    def __init__(self, client: str, place: Place) -> None:
+        self.client, self.place, self.root_key = client, place, CLIENTS[client].root_key
+        self.files = {path: ConfigFile(path, 0o666 if place.shared else 0o600) for path in place.paths}
+        self.before = {path: self.data(path) for path in place.paths}
+        self._ledger = ConfigFile(login_file().with_name("setup.json"))
+        try:
+            self._receipts: dict[str, Any] = json.loads(self._ledger.text or "{}")
+        except ValueError:
+            # Without receipts, uninstalling merely leaves empty lists behind.
+            self._receipts = {}
+
+    @property
+    def changed(self) -> list[Path]:
+        return [path for path, file in self.files.items() if file.changed]
+
+    def data(self, path: Path) -> Any:
+        with _naming(path):
+            return (toml_config if path.suffix == ".toml" else json_text).load(self.files[path].text or "")
+
+    def install(self, launch: Launch, tools: str) -> None:
+        path = self.place.servers
+        earlier = entries.server_in(self.client, self.before[path]) or {}
+        self._check_portal(earlier)
+        entry = entries.server_entry(self.client, launch, tools, earlier)
+        with self._editing(path) as file:
+            if path.suffix == ".toml":
+                file.text = toml_config.put(file.text or "", self.root_key, SERVER, entry)
+            else:
+                with self._json(file) as config:
+                    config.put((self.root_key, SERVER), entry)
+        if self.place.hooks:
+            with self._editing(self.place.hooks) as file, self._json(file) as config:
+                self._put_hooks(config, launch)
+
+    def uninstall(self) -> None:
+        path = self.place.servers
+        if entries.server_in(self.client, self.before[path]) is not None:
+            with self._editing(path) as file:
+                if path.suffix == ".toml":
+                    file.text = toml_config.remove(file.text or "", self.root_key, SERVER)
+                else:
+                    with self._json(file) as config:
+                        config.remove((self.root_key, SERVER))
+        if self.place.hooks and any(entries.hooks_in(self.before[self.place.hooks])):
+            with self._editing(self.place.hooks) as file, self._json(file) as config:
+                _remove_hooks(config, keep=())
+        for file in map(self.files.__getitem__, self.changed):
+            if file.path.suffix != ".toml":
+                with self._json(file) as config:
+                    config.tidy()
+            if self._receipt(file)["new"] and not file.text:
+                file.text = None
+
+    def write(self, *, forget: bool = False) -> None:
+        files = [self.files[path] for path in self.changed]
+        if not files:
+            return
+        folders = {folder for file in files for folder in self._receipt(file)["folders"]}
+        for file in files if forget else ():
+            del self._receipts[str(file.target)]
+        self._ledger.text = json.dumps(self._receipts, indent=2) if self._receipts else None
+        if self._ledger.changed:
+            self._ledger.target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        save([self._ledger, *files])
+        for folder in sorted(folders, reverse=True) if forget else ():
+            with suppress(OSError):
+                Path(folder).rmdir()
+
+    def _check_portal(self, earlier: Entry) -> None:
+        """An agent that works with a team must not be moved to the local store unawares."""
+        if (url := entries.portal_of(self.client, earlier)) and not configured_portal():
+            try:
+                url = base_url(url)
+            except PortalError:
+                url = "URL"
+            raise SetupError(
+                f"{self.place.servers} connects to a portal, and this shell to the local store. "
+                f"Run `teamlore login {url}` first or, to leave that portal, `teamlore uninstall`."
+            )
+
+    def _put_hooks(self, config: JsonConfig, launch: Launch) -> None:
+        if self.client == "cursor":
+            config.require("version", 1)
+        _remove_hooks(config, keep=EVENTS[self.client])
+        ours = [keys for keys, _ in entries.hooks_in(config.data)]
+        for keys in ours:
+            config.put((*keys, "command"), launch.hook_command(self.client))
+        for event in EVENTS[self.client]:
+            if event not in (keys[1] for keys in ours):
+                end = 0
+                while config.data and json_text.source(config.text, ("hooks", event, end)):
+                    end += 1
+                config.put(("hooks", event, end), entries.hook_entry(self.client, launch))
+
+    def _receipt(self, file: ConfigFile) -> dict[str, Any]:
+        missing = [str(folder) for folder in file.target.parents if not folder.exists()]
+        fresh = {"new": file.original is None, "folders": missing, "added": {}}
+        return self._receipts.setdefault(str(file.target), fresh)
+
+    @contextmanager
+    def _editing(self, path: Path) -> Iterator[ConfigFile]:
+        self._receipt(self.files[path])
+        with _naming(path):
+            yield self.files[path]
+        # Nothing is written that does not parse.
+        self.data(path)
+
+    @contextmanager
+    def _json(self, file: ConfigFile) -> Iterator[JsonConfig]:
+        config = JsonConfig(file.text or "", self._receipt(file)["added"])
+        yield config
+        file.text = config.text
+
+
+def _remove_hooks(config: JsonConfig, keep: tuple[str, ...]) -> None:
+    for keys, _ in reversed(list(entries.hooks_in(config.data))):
+        if keys[1] not in keep:
+            group = config.data["hooks"][keys[1]][keys[2]]
+            config.remove(keys if len(group.get("hooks", ())) > 1 else keys[:3])
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise SetupError(f"Cannot use {path}: {error}.") from None
