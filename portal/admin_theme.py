@@ -9,6 +9,7 @@ TEALS = "#effaf8 #d5f2ed #aae4db #75d1c4 #4cc4b4 #17998a #0b7569 #095f56 #0a4c45
 GROUPS = {
     "Knowledge": [
         ("Patterns", "layers", "patterns/pattern"),
+        ("Documents", "description", "patterns/document"),
         ("Proposals", "edit_note", "patterns/proposal"),
         ("Conflicts", "compare_arrows", "patterns/conflict"),
         ("Unanswered searches", "search_off", "patterns/miss"),

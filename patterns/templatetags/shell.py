@@ -23,6 +23,7 @@ class Entry(NamedTuple):
 NAVIGATION = [
     Entry("Home", "/", "home"),
     Entry("Patterns", "/patterns/", "patterns"),
+    Entry("Bank", "/bank/", "file"),
     Entry("Review", "/review/", "inbox", Role.MEMBER),
     Entry("Conflicts", "/conflicts/", "conflict"),
     Entry("Projects", "/projects/", "folder"),

@@ -10,6 +10,7 @@ from patterns.admin.inlines import change_url, list_url
 from patterns.models import Miss, Pattern, Project
 from patterns.models.jobs import Job, JobRun
 from patterns.services.answering import answer_get
+from patterns.services.documents import write_document
 from patterns.services.flagging import flag_conflict
 from patterns.services.forgetting import forget_pattern
 from patterns.services.revising import edit_pattern
@@ -23,6 +24,7 @@ AUTOCOMPLETE = "/admin/autocomplete/?app_label=patterns&model_name=miss&field_na
 PATTERN_AUTOCOMPLETE = "/admin/autocomplete/?app_label=patterns&model_name=serving&field_name=pattern"
 QUERIES = {
     "Conflict": 6,
+    "Document": 8,
     "Event": 8,
     "Invitation": 6,
     "JobRun": 6,
@@ -52,6 +54,7 @@ def fill(owner, word):
     flag_conflict(agent, str(first.uid), str(second.uid), reason=f"Deploy {word} when?")
     store(agent_of(person, f"{word}-runaway"), f"Skip {word}")
     withdraw(owner, Source(session=f"{word}-runaway"))
+    write_document(agent, word, f"{word}.md", f"Deploy {word}")
     Miss.objects.create(team=team, project=first.project, query=word, digest=word, created_at=now)
     JobRun.objects.create(team=team, job=Job.objects.create(name=word), started_at=now, finished_at=now)
     return first
