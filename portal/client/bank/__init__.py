@@ -1,0 +1,1 @@
+"""Syncs memory banks with a git working tree."""

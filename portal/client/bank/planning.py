@@ -1,0 +1,83 @@
+"""Decides what one file needs, from both sides and what they last agreed on. It changes nothing."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from accounts.errors import Invalid
+from patterns.redaction import redact
+from portal.client.bank.pairing import Pair
+from portal.client.bank.remote import Remote, Version
+from portal.client.bank.repository import Repository
+from portal.client.bank.state import Base, digest
+
+COMMITS_SEARCHED = 30
+
+
+@dataclass
+class Plan:
+    action: Literal["agree", "send", "receive", "conflict"]
+    pair: Pair
+    content: bytes | None
+    """What the file holds."""
+    versions: list[Version] = field(default_factory=list)
+    """To commit, oldest first."""
+
+
+def plan(pair: Pair, content: bytes | None, base: Base | None, remote: Remote, git: Repository) -> Plan:
+    current, ours = pair.document, digest(content)
+    if current is None:
+        if base and base.ours == ours:
+            raise Invalid("the portal has purged it. Delete the file, or change it to send it again.")
+        return Plan("send", pair, content)
+    if ours == current["sha256"]:
+        return Plan("agree", pair, content)
+    if base and base.theirs == current["sha256"]:
+        return Plan("agree" if base.ours == ours else "send", pair, content)
+
+    history = remote.history(current)
+    # A store that was restored from a backup may never have had the base.
+    if base and (base.version, base.theirs) not in ((each["version"], each["sha256"]) for each in history):
+        base = None
+    committed = git.committed(pair.path, 1 if base else COMMITS_SEARCHED)
+    start = base.version if base else _latest(history, *committed)
+    if content is None:
+        return _receive(pair, content, history, min(start + 1, current["version"]))
+
+    # Git may have converted the line endings of a file that it checked out.
+    clean = git.is_committed(pair.path, content)
+    held = _latest(history, content, *(committed[:1] if clean else []))
+    if held == current["version"]:
+        return Plan("agree", pair, content)
+    if base and base.ours == ours:
+        held = base.version
+    if held and held >= start:
+        # An edit that was sent but never committed gets a commit of its own, under its own author.
+        # After an interruption it is the other way round, and git is ahead of the file.
+        last = _latest(history, *committed[:1])
+        return _receive(pair, content, history, max(last, held + 1) if clean or last >= held else held)
+    if current["deleted"] or start == current["version"]:
+        return Plan("send", pair, content)
+    return Plan("conflict", pair, content)
+
+
+def _latest(history: list[Version], *contents: bytes) -> int:
+    """The last version that had one of these contents, or 0."""
+    redacted = (redact(each.decode(errors="replace")).text.encode() for each in contents)
+    digests = {digest(each) for each in (*contents, *redacted)}
+    return max((each["version"] for each in history if each["sha256"] in digests), default=0)
+
+
+def _receive(pair: Pair, content: bytes | None, history: list[Version], first: int) -> Plan:
+    check_released(history[-1])
+    wanted = [each for each in history if each["version"] >= first and _released(each)]
+    return Plan("receive", pair, content, wanted)
+
+
+def _released(version: Version) -> bool:
+    """Git would hand everyone what only its author and moderators may read."""
+    return not (version["held"] or version["withdrawn"])
+
+
+def check_released(version: Version) -> None:
+    if not _released(version):
+        raise Invalid(f"version {version['version']} waits for a moderator.")
