@@ -40,6 +40,7 @@ def pattern(found: Pattern, *, brief: bool = False) -> Json:
         "author": revision.author_name if revision.author_name != (found.contributor or creator) else "",
         "pinned": found.pinned,
         "dispute": _dispute(found, brief),
+        "possibly_stale": found.possibly_stale,
         "status_reason": found.status_reason if found.status != Status.LIVE else "",
         "replaced_by": str(found.replaced_by.uid) if found.replaced_by else "",
         "clipped": shown != texts,

@@ -90,6 +90,13 @@ def proposed(edits: QuerySet[Proposal]) -> Iterator[Concern]:
         yield Concern((pk,), (project,), 0.5, reason, since)
 
 
+def _stale(actor: Actor, now: datetime) -> Iterator[Concern]:
+    marked = live(actor).filter(stale_since__isnull=False)
+    for pk, project, percent, since in marked.values_list("pk", "project", "stale_percent", "stale_since"):
+        doubt, fate = (0.5, "is gone") if percent is None else (0.4, "has largely changed")
+        yield Concern((pk,), (project,), doubt, f"A related file {fate}.", since or now)
+
+
 def _fading(actor: Actor, now: datetime) -> Iterator[Concern]:
     servings = recent_servings(now).filter(team=actor.team).values("pattern")
     used = servings.alias(count=Count("pk")).filter(count__gte=MUCH_USED)
@@ -117,6 +124,7 @@ KINDS: dict[str, Finder] = {
     "conflict": _conflicts,
     "pending": _pending,
     "proposal": _proposals,
+    "stale": _stale,
     "fading": _fading,
     "pin": _pins,
 }

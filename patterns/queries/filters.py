@@ -9,6 +9,7 @@ from accounts.actors import Actor
 from accounts.errors import Invalid
 from accounts.validation import check_length
 from patterns import limits
+from patterns.anchors.paths import overlap, tidy
 from patterns.models import Label, Pattern, Status
 from patterns.queries.patterns import HELD, live, visible
 from patterns.queries.projects import projects_reached
@@ -35,6 +36,8 @@ class Filters:
     status: str = ""
     person: str = ""
     source: str = ""
+    paths: Sequence[str] = ()
+    """Where the caller works. A search prefers the patterns about these, and leaves none out."""
 
 
 def filtered(actor: Actor, filters: Filters) -> QuerySet[Pattern]:
@@ -55,6 +58,20 @@ def filtered(actor: Actor, filters: Filters) -> QuerySet[Pattern]:
     if source := check_length("source", filters.source, limits.LABEL).strip():
         patterns = patterns.filter(current__source__iexact=source)
     return patterns
+
+
+def checked_paths(paths: Sequence[str]) -> list[str]:
+    if len(paths) > limits.RELATED_FILES:
+        raise Invalid(f"paths has {len(paths):,} entries; the limit is {limits.RELATED_FILES}.")
+    return [path for path in paths if tidy(check_length("path", path, limits.PATH))]
+
+
+def at_paths(patterns: QuerySet[Pattern], paths: Sequence[str]) -> set[int]:
+    """The row ids of those whose related files overlap the paths. With no paths, no query is made."""
+    if not paths:
+        return set()
+    rows = patterns.exclude(current__related_files=[]).values_list("pk", "current__related_files")
+    return {pk for pk, related_files in rows if overlap(related_files, paths)}
 
 
 def _reach(actor: Actor, filters: Filters) -> Q:

@@ -15,6 +15,7 @@ from patterns.models.patterns import CAPTURED
 from patterns.queries.concerns import KINDS, Concern, Finder, held, open_proposals, proposed
 from patterns.queries.disputes import open_corrections
 from patterns.queries.exposure import sessions_served
+from patterns.queries.filters import at_paths, checked_paths
 from patterns.queries.patterns import in_given_order
 from patterns.queries.projects import get_project
 
@@ -54,13 +55,17 @@ class Queue:
     """By kind, whichever kind was asked for."""
 
 
-def review_queue(actor: Actor, *, kind: str = "", project: str = "", page: slice = FIRST_PAGE) -> Queue:
+def review_queue(
+    actor: Actor, *, kind: str = "", project: str = "", path: str = "", page: slice = FIRST_PAGE
+) -> Queue:
     """A project brings the global patterns along, since its agents receive those too."""
     actor.require(Role.MODERATOR, "read the review queue")
-    return _queue(actor, KINDS, open_proposals(actor), kind, project, page)
+    return _queue(actor, KINDS, open_proposals(actor), kind, project, path, page)
 
 
-def own_queue(actor: Actor, *, kind: str = "", project: str = "", page: slice = FIRST_PAGE) -> Queue:
+def own_queue(
+    actor: Actor, *, kind: str = "", project: str = "", path: str = "", page: slice = FIRST_PAGE
+) -> Queue:
     """The actor's captures that wait for release, and their patterns and edits that wait for a moderator."""
     patterns = actor.team.patterns.filter(creator=actor.user)
     edits = open_proposals(actor).filter(user=actor.user)
@@ -69,11 +74,17 @@ def own_queue(actor: Actor, *, kind: str = "", project: str = "", page: slice = 
         "pending": lambda *_: held(patterns.exclude(**ONLY_CAPTURED)),
         "proposal": lambda *_: proposed(edits),
     }
-    return _queue(actor, kinds, edits, kind, project, page)
+    return _queue(actor, kinds, edits, kind, project, path, page)
 
 
 def _queue(
-    actor: Actor, kinds: dict[str, Finder], edits: QuerySet[Proposal], kind: str, project: str, page: slice
+    actor: Actor,
+    kinds: dict[str, Finder],
+    edits: QuerySet[Proposal],
+    kind: str,
+    project: str,
+    path: str,
+    page: slice,
 ) -> Queue:
     if kind and kind not in kinds:
         raise Invalid(f"kind must be one of {', '.join(kinds)}.")
@@ -81,6 +92,10 @@ def _queue(
     items = [
         item for item in _ranked(actor, kinds) if reach is None or reach.issuperset(item.concern.projects)
     ]
+    if paths := checked_paths([path]):
+        waiting = Pattern.objects.filter(pk__in={pk for item in items for pk in item.concern.patterns})
+        near = at_paths(waiting, paths)
+        items = [item for item in items if near.intersection(item.concern.patterns)]
     counts = dict.fromkeys(kinds, 0) | Counter(item.kind for item in items)
     items = [item for item in items if kind in ("", item.kind)]
     return Queue(_loaded(actor, items[page], edits), len(items), counts)

@@ -11,7 +11,7 @@ from accounts.errors import Invalid
 from accounts.validation import check_length
 from patterns import limits
 from patterns.models import Pattern
-from patterns.queries.filters import Filters, filtered
+from patterns.queries.filters import Filters, at_paths, checked_paths, filtered
 from patterns.queries.patterns import in_given_order
 from patterns.queries.scores import exact_confidence
 from patterns.search.matching import Matcher
@@ -60,16 +60,20 @@ def search_patterns(
     check_length("query", query, limits.QUERY)
     _check_floor(floor)
     capped, limit = limit > limits.RESULTS, _checked_limit(limit)
-    patterns, now = filtered(actor, filters or Filters()), timezone.now()
+    filters = filters or Filters()
+    patterns, paths, now = filtered(actor, filters), checked_paths(filters.paths), timezone.now()
     scores = {}
     if query.strip():
-        matches, faded = _ranked(actor, patterns, query, limit + 1, floor, now, by_meaning=by_meaning)
+        matches, faded = _ranked(actor, patterns, query, limit + 1, floor, now, paths, by_meaning=by_meaning)
         scores = {match.id: match.bar / matches[0].bar if matches[0].bar else 1.0 for match in matches}
         ids = [match.id for match in with_literals_inside(matches, limit)]
     else:
         scored = patterns.alias(exact=exact_confidence(actor.team, now))
         trusted = scored.filter(exact__gte=floor - HALF_A_STEP).order_by("-exact", "uid")
         ids = list(trusted.values_list("pk", flat=True)[: limit + 1])
+        if near := at_paths(trusted, paths):
+            first = [pk for pk in trusted.values_list("pk", flat=True) if pk in near]
+            ids = list(dict.fromkeys(first + ids))
         faded = scored.filter(exact__lt=floor - HALF_A_STEP).count() if len(ids) <= limit else 0
     keywords_only = by_meaning and bool(query.strip()) and is_missing()
     return Found(in_given_order(actor, ids[:limit]), len(ids) > limit, faded, capped, keywords_only, scores)
@@ -95,9 +99,10 @@ def list_patterns(
     check_length("query", query, limits.QUERY)
     _check_floor(floor)
     page = window(limit, offset)
-    patterns = filtered(actor, filters or Filters())
+    filters = filters or Filters()
+    patterns, paths = filtered(actor, filters), checked_paths(filters.paths)
     if query.strip():
-        matches, _ = _ranked(actor, patterns, query, MOST_LISTED, floor, timezone.now())
+        matches, _ = _ranked(actor, patterns, query, MOST_LISTED, floor, timezone.now(), paths)
         ids = [match.id for match in with_literals_inside(matches, limit)[:MOST_LISTED]]
         if sort:
             ids = list(Pattern.objects.filter(pk__in=ids).order_by(*SORTS[sort]).values_list("pk", flat=True))
@@ -134,6 +139,7 @@ def _ranked(
     wanted: int,
     floor: float,
     now: datetime,
+    paths: list[str],
     *,
     by_meaning: bool = True,
 ) -> tuple[list[Match], int]:
@@ -143,6 +149,9 @@ def _ranked(
     def rank() -> tuple[dict[int, Match], list[Match], float]:
         matches = matcher.matches(floor)
         ordered = in_order(match for match in matches.values() if match.confidence >= floor)
+        if paths:
+            near = at_paths(Pattern.objects.filter(pk__in=matches), paths)
+            ordered.sort(key=lambda match: (-match.bar, match.id not in near))
         return matches, ordered, ordered[wanted - 1].bar if len(ordered) >= wanted else 0.0
 
     for factor in WIDENING:

@@ -16,6 +16,10 @@ def apply_tally(pattern: Pattern, tally: Tally) -> None:
     pattern.dispute_id = tally.dispute
     if not pattern.vouched:
         pattern.pinned, pattern.review_on = False, None
+    if pattern.stale_since and (
+        pattern.last_confirmed_at > pattern.stale_since or pattern.stale_file not in revision.related_files
+    ):
+        pattern.stale_since, pattern.stale_file, pattern.stale_percent = None, "", None
     pattern.confidence = pattern.score().value
 
 

@@ -20,6 +20,7 @@ BUTTONS = {
     "dispute": [("approve", "Keep the current text", ACCEPT), ("retire", "Retire", REJECT)],
     "deletion": [("accept_deletion", "Accept the deletion", ACCEPT), ("restore", "Restore", REJECT)],
     "pending": [("approve", "Approve", ACCEPT), ("reject", "Reject", REJECT)],
+    "stale": [("approve", "Still holds", ACCEPT), ("retire", "Retire", REJECT)],
     "fading": [("approve", "Still holds", ACCEPT), ("pin", "Pin", ""), ("retire", "Retire", REJECT)],
     "pin": [("pin", "Renew the pin", ACCEPT), ("unpin", "Unpin", REJECT)],
 }

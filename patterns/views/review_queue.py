@@ -28,15 +28,16 @@ ANY_LENGTH = range(10**9)
 def queue(request: HttpRequest, actor: Actor) -> HttpResponse:
     actor.require(Role.MEMBER, "review")
     kind, project = request.GET.get("kind", ""), request.GET.get("project", "")
+    place = request.GET.get("path", "")
     read = review_queue if actor.can_moderate else own_queue
 
     def rows(number: int) -> slice:
         return slice((number - 1) * PAGE_SIZE, number * PAGE_SIZE)
 
     asked = page_of(request, ANY_LENGTH).number
-    found = read(actor, kind=kind, project=project, page=rows(asked))
+    found = read(actor, kind=kind, project=project, path=place, page=rows(asked))
     if (shown := page_of(request, range(found.count))).number != asked:
-        found = read(actor, kind=kind, project=project, page=rows(shown.number))
+        found = read(actor, kind=kind, project=project, path=place, page=rows(shown.number))
     _load_details(found.items)
     context = {
         "actor": actor,
@@ -46,6 +47,7 @@ def queue(request: HttpRequest, actor: Actor) -> HttpResponse:
         "page": shown,
         "kind": kind,
         "project": project,
+        "path": place,
         "projects": list(projects(actor).values_list("name", flat=True)),
     }
     return render(request, "review/queue.html", context)

@@ -23,6 +23,7 @@ SENTENCES = {
     "pattern.retired": "retired",
     "pattern.pinned": "pinned",
     "pattern.unpinned": "unpinned",
+    "pattern.marked_stale": "found changes in the code behind",
     "pattern.merged": "merged a duplicate into",
     "pattern.set_aside": "set aside",
     "pattern.forgotten": "forgot",

@@ -68,6 +68,7 @@ class Pattern(TypedDict):
     author: NotRequired[Annotated[str, Field(description="Who wrote this revision, if someone else.")]]
     pinned: NotRequired[bool]
     dispute: NotRequired[str]
+    possibly_stale: NotRequired[Annotated[str, Field(description="What became of a related file.")]]
     status_reason: NotRequired[str]
     replaced_by: NotRequired[Id]
     contradicted_by: NotRequired[list[Opponent]]

@@ -27,6 +27,7 @@ class InProject(Paging):
 
 class QueueFilter(InProject):
     kind: str = Field("", description="One of the keys of `counts`.")
+    path: str = Field("", description="A file or folder. Only patterns whose related files overlap it.")
 
 
 class ProposalFilter(Paging):
@@ -142,7 +143,8 @@ def dismiss(request: Call, id: str) -> wire.Json:
 
 
 def _queue(request: Call, read: Callable[..., review.Queue], given: QueueFilter) -> wire.Json:
-    queue = read(request.auth, kind=given.kind, project=given.project, page=window(given.limit, given.offset))
+    rows = window(given.limit, given.offset)
+    queue = read(request.auth, kind=given.kind, project=given.project, path=given.path, page=rows)
     return page([_item(request, item) for item in queue.items], queue.count, given) | {"counts": queue.counts}
 
 

@@ -1,0 +1,110 @@
+"""What the commands that run in a checkout ask for: anchors, and the block of a rule file."""
+
+from typing import TypedDict
+
+from ninja import Query, Router
+from pydantic import AwareDatetime, Field
+
+from patterns import models, wire
+from patterns.anchors.drift import Drift
+from patterns.arguments import Arguments
+from patterns.queries import rule_files
+from patterns.queries.anchors import anchored
+from patterns.services.anchoring import mark_stale
+from portal.api import shapes
+from portal.api.arguments import PROJECT, Paging
+from portal.api.calls import Call, project_of
+from portal.api.errors import ERRORS
+from portal.api.paging import page_of
+
+router = Router(tags=["checkouts"])
+
+
+class OfProject(Paging):
+    project: str = Field("", description=PROJECT)
+
+
+class Mark(Arguments):
+    file: str = Field(description="One of the pattern's related files, as it is written there.")
+    percent: int | None = Field(None, description="The share of its lines that changed. Default: it is gone.")
+    revision: int = Field(description="The revision that you compared. Refused if it has changed.")
+    last_confirmed_at: AwareDatetime = Field(description="As you read it. Refused if it has changed.")
+
+
+class Entries(Arguments):
+    entries: str = Field("", description="Short ids with revisions, such as 1a2b3c4d.2, between commas.")
+
+
+class Anchored(TypedDict):
+    id: shapes.Id
+    revision: int
+    headline: str
+    related_files: list[str]
+    last_confirmed_at: shapes.Timestamp
+
+
+class AnchoredPage(shapes.Page):
+    items: list[Anchored]
+
+
+class Rule(TypedDict):
+    id: shapes.Id
+    revision: int
+    title: str
+    content: str
+    related_files: list[str]
+    created_at: shapes.Timestamp
+
+
+class RulePage(shapes.Page):
+    items: list[Rule]
+
+
+class Lapsed(TypedDict):
+    lapsed: dict[str, str]
+
+
+@router.get("anchors", response={200: AnchoredPage, **ERRORS})
+def list_anchors(request: Call, given: Query[OfProject]) -> wire.Json:
+    """The project's live patterns that have related files."""
+    return page_of(anchored(request.auth, project_of(request, given.project)), _anchored, given)
+
+
+@router.post("patterns/{id}/mark-stale", response={200: shapes.Pattern, **ERRORS})
+def mark_as_stale(request: Call, id: str, given: Mark) -> wire.Json:
+    """Record that a related file is gone, or more than half changed, since the last confirmation."""
+    drift = Drift(given.file, given.percent)
+    return wire.pattern(
+        mark_stale(request.auth, id, drift, revision=given.revision, confirmed_at=given.last_confirmed_at)
+    )
+
+
+@router.get("rules", response={200: RulePage, **ERRORS})
+def list_rules(request: Call, given: Query[OfProject]) -> wire.Json:
+    """The patterns that may go into a rule file, the best supported first."""
+    return page_of(rule_files.best_supported(request.auth, project_of(request, given.project)), _rule, given)
+
+
+@router.get("rules/lapsed", response={200: Lapsed, **ERRORS})
+def lapsed_rules(request: Call, given: Query[Entries]) -> wire.Json:
+    """Which entries of a rule file are retired, withdrawn, forgotten, replaced or disputed."""
+    return {"lapsed": rule_files.lapsed(request.auth, given.entries.split(",") if given.entries else [])}
+
+
+def _anchored(pattern: models.Pattern) -> wire.Json:
+    return {
+        "id": str(pattern.uid),
+        "revision": pattern.revision.number,
+        "headline": pattern.revision.headline,
+        "related_files": pattern.revision.related_files,
+        "last_confirmed_at": wire.timestamp(pattern.last_confirmed_at),
+    }
+
+
+def _rule(pattern: models.Pattern) -> wire.Json:
+    return {
+        "id": str(pattern.uid),
+        "revision": pattern.revision.number,
+        **{name: getattr(pattern.revision, name) for name in ("title", "content", "related_files")},
+        "created_at": wire.timestamp(pattern.created_at),
+    }

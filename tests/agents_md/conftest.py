@@ -1,0 +1,1 @@
+from tests.anchors.checkout import checkout  # noqa: F401
