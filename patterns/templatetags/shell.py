@@ -7,6 +7,7 @@ from django.templatetags.static import static
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from accounts.backends import may_use_password
 from accounts.models import Role
 from accounts.views.acting import actors_of
 
@@ -42,6 +43,7 @@ def sidebar(context: template.RequestContext) -> dict[str, Any]:
     return {
         "user": request.user,
         "actors": actors,
+        "has_passwords": request.user.is_authenticated and may_use_password(request.user),
         "links": links,
         "current": max((url for url in links if request.path.startswith(url)), key=len, default=""),
     }

@@ -31,6 +31,7 @@ def welcome(listening_on: str) -> str:
         steps["Connect an agent on this machine"] = (
             f"claude mcp add --scope user teamlore {home and '--env ' + home}-- {program} mcp"
         )
+        steps["Or connect any client, with recall hooks"] = f"{home}{program} setup"
     steps["Connect an agent over HTTP"] = (
         f"claude mcp add --transport http teamlore {quote(address + '/mcp')} "
         f'--header "Authorization: Bearer $({home}{program} token create {quote(owner.email)})"'
