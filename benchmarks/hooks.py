@@ -13,6 +13,8 @@ from pathlib import Path
 from benchmarks import corpus
 from benchmarks.stores import Home
 from benchmarks.timing import hardware
+from portal.client.config import Portal
+from portal.client.hook_calls import ask_portal
 
 TARGET = 5
 BASELINE = [sys.executable, "-c", "import json, urllib.request"]
@@ -29,6 +31,8 @@ def main() -> None:
         portal.catch_up()
         subprocess.run(["git", "init", "-q", checkout], check=True)
         with portal.serving() as (url, token):
+            # A portal's first calls load its routes and its model.
+            ask_portal(Portal(url, token), "recall", {"text": "warm the portal and its model"}, "warming")
             agent = Home(Path(scratch, "agent"), {"TEAMLORE_URL": url, "TEAMLORE_TOKEN": token})
             seconds = measure(agent, checkout, options.patterns, options.rounds)
     baseline = seconds.pop("baseline")

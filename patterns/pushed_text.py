@@ -42,6 +42,8 @@ def pattern_line(pattern: Pattern, opponents: Sequence[Pattern], budget: int) ->
     title, content = pattern.revision.title, pattern.revision.content
     text = content if content.startswith(title) else f"{title}: {content}"
     standing = f"pinned, {pattern.state}" if pattern.pinned else pattern.state
+    if pattern.stale_since:
+        standing += ", possibly stale: a related file has changed"
     line = f"- {_id(pattern)} (confidence {pattern.score().value:.2f}, {standing}): {quoted(text, budget)}"
     others = ", ".join(f"{_id(other)} ({other.state})" for other in opponents)
     return f"{line} Likely contradicted by {others}." if others else line

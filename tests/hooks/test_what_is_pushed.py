@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from patterns.models import Miss, Serving
+from patterns.models import Miss, Pattern, Serving
 from patterns.pushed_text import tokens
 from patterns.services.briefing import brief, recall
 from patterns.services.documents import write_document
@@ -101,3 +101,10 @@ def test_the_session_and_the_person_hear_of_a_retraction_once(moderator, author,
         push = tell()
         assert (push.notices, POOL in push.text, "backups" in push.text) == (2, True, False)
         assert tell().text == ""
+
+
+def test_a_possibly_stale_pattern_says_so(moderator, agent):
+    pattern = store(moderator, POOL)
+    assert "possibly stale" not in brief(agent, "").text
+    Pattern.objects.update(stale_since=pattern.created_at)
+    assert "possibly stale" in brief(agent, "").text
