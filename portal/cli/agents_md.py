@@ -70,7 +70,8 @@ def _write(store: Store, path: Path, found: RuleFile, data: bytes, budget: int) 
 
 
 def _check(store: Store, path: Path, found: RuleFile) -> None:
-    entries, lapsed = rule_block.entries(found.block), {}
+    entries = rule_block.entries(found.block)
+    lapsed: dict[str, str] = {}
     for some in batched(entries, limits.RESULTS):
         lapsed |= store.rest("GET", f"rules/lapsed?entries={','.join(some)}")["lapsed"]
     for entry, fate in lapsed.items():
