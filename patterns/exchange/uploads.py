@@ -13,14 +13,11 @@ from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from accounts.errors import Invalid
+from patterns import limits
 from patterns.exchange import memory_bank
 from patterns.exchange.readers import STREAMS, format_of
 from patterns.exchange.records import Entry, Skipped
 
-ZIP_ENTRIES = 5_000
-ZIP_DEPTH = 20
-UNPACKED_BYTES = 32 * 2**20
-RECORDS = 10_000
 USE_THE_COMMAND = "The command `teamlore import` has no such limit."
 
 
@@ -35,12 +32,12 @@ def read_upload(kind: str, name: str, upload: IO[bytes]) -> list[Entry]:
             else:
                 entries, source = [], folder.joinpath(_parts(name)[-1])
                 source.write_bytes(upload.read())
-            entries += islice(read(source), RECORDS + 1)
+            entries += islice(read(source), limits.UPLOAD_RECORDS + 1)
         except OSError as error:
             about = Path(error.filename or name).name
             raise Invalid(f"Cannot use {about}: {error.strerror or 'it is damaged'}.") from None
-    if len(entries) > RECORDS:
-        raise Invalid(f"An upload is limited to {RECORDS:,} records. {USE_THE_COMMAND}")
+    if len(entries) > limits.UPLOAD_RECORDS:
+        raise Invalid(f"An upload is limited to {limits.UPLOAD_RECORDS:,} records. {USE_THE_COMMAND}")
     return entries
 
 
@@ -60,10 +57,10 @@ def _unpack(upload: IO[bytes], folder: Path) -> Iterator[Skipped]:
 
 
 def _check(members: list[ZipInfo]) -> None:
-    if len(members) > ZIP_ENTRIES:
-        raise Invalid(f"A zip is limited to {ZIP_ENTRIES:,} entries. {USE_THE_COMMAND}")
-    if sum(member.file_size for member in members) > UNPACKED_BYTES:
-        raise Invalid(f"A zip is limited to {UNPACKED_BYTES // 2**20} MB unpacked. {USE_THE_COMMAND}")
+    if len(members) > limits.ZIP_ENTRIES:
+        raise Invalid(f"A zip is limited to {limits.ZIP_ENTRIES:,} entries. {USE_THE_COMMAND}")
+    if sum(member.file_size for member in members) > limits.ZIP_UNPACKED:
+        raise Invalid(f"A zip is limited to {limits.ZIP_UNPACKED // 2**20} MB unpacked. {USE_THE_COMMAND}")
     # Python bounds what it inflates at a time for these two methods only.
     if any(
         member.flag_bits & 1 or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for member in members
@@ -74,8 +71,10 @@ def _check(members: list[ZipInfo]) -> None:
 def _parts(name: str) -> tuple[str, ...]:
     # The Windows flavour splits at both kinds of slash.
     path = PureWindowsPath(name)
-    if path.anchor or ".." in path.parts or len(path.parts) > ZIP_DEPTH:
-        raise Invalid(f"{name:.200} must be a relative path with no `..`, at most {ZIP_DEPTH} folders deep.")
+    if path.anchor or ".." in path.parts or len(path.parts) > limits.ZIP_DEPTH:
+        raise Invalid(
+            f"{name:.200} must be a relative path with no `..`, at most {limits.ZIP_DEPTH} folders deep."
+        )
     return path.parts
 
 

@@ -6,6 +6,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from patterns import limits
 from patterns.exchange import uploads
 from patterns.models import Pattern
 from tests.exchange.sources import STORES, copy_of
@@ -75,8 +76,8 @@ def test_the_report_shows_each_place_as_text(author):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_upload_is_refused_with_its_cause(author, monkeypatch, name, data, cause):
-    for limit, value in {"ZIP_ENTRIES": 3, "UNPACKED_BYTES": 2**20, "RECORDS": 2}.items():
-        monkeypatch.setattr(uploads, limit, value)
+    for limit, value in {"ZIP_ENTRIES": 3, "ZIP_UNPACKED": 2**20, "UPLOAD_RECORDS": 2}.items():
+        monkeypatch.setattr(limits, limit, value)
     page = upload(author, "rules", name, data)
     assert (page.status_code, Pattern.objects.count()) == (422, 0)
     assert cause in words_of(page)
