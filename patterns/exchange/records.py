@@ -41,6 +41,12 @@ class Record:
     vouch: bool = True
     """If false it carries no evidence, and waits with its `hold` unless the importer works alone."""
 
+    @property
+    def has_evidence(self) -> bool:
+        return self.vouch and any(
+            (self.created_at, self.last_confirmed_at, self.confirmations, self.corrections)
+        )
+
 
 @dataclass(frozen=True)
 class DocumentRecord:

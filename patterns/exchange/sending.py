@@ -28,6 +28,14 @@ def send_records(store: Store, records: Iterable[Entry], project: str = "", dry_
     return report
 
 
+def losing_evidence(store: Store, records: Iterable[Entry]) -> int:
+    """How many of the records have counts or dates that this portal would not take from this caller."""
+    count = sum(isinstance(record, Record) and record.has_evidence for record in records)
+    if count and store.rest("POST", "imports", {"records": [], "dry_run": True})["keeps_evidence"]:
+        return 0
+    return count
+
+
 def _successors_first(records: Iterable[Entry]) -> Iterator[Entry]:
     """The portal links a record to its successor when its own batch ends, so that must be there by then."""
     waiting: list[Record] = []

@@ -21,7 +21,7 @@ from patterns.services.restoring import restore_team
 from patterns.services.storing import find_same, new_pattern, save_new_patterns
 from patterns.services.succession import Succession, link_successors
 
-__all__ = ["Report", "import_records"]
+__all__ = ["Report", "import_records", "keeps_evidence"]
 
 # Others wait while a batch is written.
 BATCH_RECORDS = 100
@@ -55,6 +55,11 @@ def import_records(
     if not dry_run:
         link_successors(actor, run.successions)
     return run.report
+
+
+def keeps_evidence(actor: Actor) -> bool:
+    """Whether this actor's import keeps the counts and dates of its source."""
+    return actor.can_moderate
 
 
 def _batches(arrivals: Iterable[Arrival | Refused]) -> Iterator[list[Arrival | Refused]]:
@@ -131,7 +136,7 @@ class _Import:
         hold = reason_to_hold(actor, text, project, arrival.inspection.suspicion) or self._own_hold(record)
         pattern = new_pattern(actor, text, project, hold=hold)
         pattern.uid, pattern.import_key, pattern.contributor = arrival.uid, arrival.key, arrival.contributor
-        if actor.can_moderate and record.vouch:
+        if keeps_evidence(actor) and record.vouch:
             _carry_evidence(record, pattern)
         if record.retired:
             # Everyone can read a retired pattern, so one that would have been held stays out of sight.

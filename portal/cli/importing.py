@@ -29,7 +29,12 @@ IGNORED_SHOWN = 12
     help="For records that name none. Default: global, or for rules the checkout's project.",
 )
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and write nothing.")
-def command(kind: str, source: str, team: str, project: str, dry_run: bool) -> None:
+@click.option(
+    "--without-evidence",
+    is_flag=True,
+    help="Go ahead even if the portal will drop counts and dates, because you may not moderate.",
+)
+def command(kind: str, source: str, team: str, project: str, dry_run: bool, without_evidence: bool) -> None:
     """Import another tool's store, rule files or JSON Lines.
 
     \b
@@ -57,13 +62,29 @@ def command(kind: str, source: str, team: str, project: str, dry_run: bool) -> N
 
         project = project_of(folder_ruled_by(Path(source).expanduser()))
     if portal:
-        from patterns.exchange.sending import send_records
+        from patterns.exchange.sending import losing_evidence, send_records
 
-        report = send_records(open_store(""), _with_progress(entries), without_credentials(project), dry_run)
+        store = open_store("")
+        if losing := losing_evidence(store, entries):
+            _warn_of_loss(losing, go_ahead=dry_run or without_evidence)
+        report = send_records(store, _with_progress(entries), without_credentials(project), dry_run)
         _print(report, f"the portal at {portal.url}", dry_run)
     else:
         report = _import_here(entries, team, project, dry_run)
     sys.exit(1 if report.refused else 0)
+
+
+def _warn_of_loss(count: int, go_ahead: bool) -> None:
+    """This comes before anything is sent, since a repeat adds nothing and so cannot make up for it."""
+    warning = (
+        f"This login or token may not moderate, so the portal drops the counts and dates of "
+        f"{_records(count)}, and a later import cannot add them. To keep them, have a moderator upload "
+        "the store under Settings → Import, or set TEAMLORE_URL and a TEAMLORE_TOKEN from "
+        "`teamlore token create EMAIL --moderate`."
+    )
+    if not go_ahead:
+        raise click.ClickException(f"{warning} Nothing was imported. To drop them, add --without-evidence.")
+    click.echo(warning, err=True)
 
 
 def _read(kind: str, source: str) -> list["Entry"]:

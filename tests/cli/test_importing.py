@@ -71,6 +71,20 @@ def test_records_go_to_the_configured_portal(live_portal, run, owner, home, monk
     assert (Pattern.objects.count(), Pattern.objects.exclude(replaced_by=None).count()) == (18, 1)
 
 
+def test_counts_and_dates_are_not_dropped_unless_asked(live_portal, run, owner, home, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("TEAMLORE_URL", live_portal)
+    monkeypatch.setenv("TEAMLORE_TOKEN", token_of(owner))
+    command = "import", "team-memory", str(copy_of("team-memory", home) / "memories.db")
+    stopped, rehearsed = run(*command), run(*command, "--dry-run")
+    assert (stopped.exit_code, rehearsed.exit_code, Pattern.objects.count()) == (1, 0, 0)
+    for result in stopped, rehearsed, run(*command, "--without-evidence"):
+        assert "counts and dates of 21 records" in result.stderr
+        assert "--moderate" in result.stderr
+    assert Pattern.objects.count() == 21
+    plain = run("import", "jsonl", stdin='{"content": "Vacuum nightly"}')
+    assert (plain.exit_code, plain.stderr) == (0, "")
+
+
 def test_a_first_serve_offers_the_stores_that_it_finds(owner, home, monkeypatch):
     copy_of("echovault", home).rename(home / ".memory")
     monkeypatch.setenv("TEAM_MEMORY_DATABASE_URL", "postgres://u:hunter2@db.example/memory")

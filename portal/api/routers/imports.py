@@ -7,7 +7,7 @@ from patterns import wire
 from patterns.arguments import Arguments
 from patterns.exchange.records import BATCH_LIMIT, from_wire
 from patterns.exchange.report import Report
-from patterns.services.importing import import_records
+from patterns.services.importing import import_records, keeps_evidence
 from portal.api.calls import Call
 from portal.api.errors import ERRORS
 
@@ -41,6 +41,7 @@ class ImportReport(TypedDict):
     redacted: int
     secrets: dict[str, int]
     ignored: dict[str, int]
+    keeps_evidence: bool
 
 
 @router.post("imports", response={200: ImportReport, **ERRORS})
@@ -48,4 +49,4 @@ def import_batch(request: Call, given: ImportBatch) -> wire.Json:
     """Add what is new, and account for each record. Only a moderator's dates and counts are kept."""
     records = (from_wire(each, f"record {number}") for number, each in enumerate(given.records, 1))
     report = import_records(request.auth, records, project=given.project, dry_run=given.dry_run)
-    return dict(REPORT.dump_python(report, exclude={"restored"}))
+    return dict(REPORT.dump_python(report, exclude={"restored"}), keeps_evidence=keeps_evidence(request.auth))
