@@ -18,6 +18,7 @@ KINDS = {
     "conflict": ("Conflicts", Conflict, {"state": "open"}),
     "pending": ("Pending", Pattern, {"state": "pending"}),
     "proposal": ("Proposed edits", Pattern, {"waiting": "proposal"}),
+    "stale": ("Code changed", Pattern, {"waiting": "stale"}),
     "fading": ("Used but fading", Pattern, {"waiting": "fading"}),
     "pin": ("Pins due", Pattern, {"waiting": "pin"}),
 }

@@ -33,7 +33,12 @@ class WaitingFilter(SimpleListFilter):
     title, parameter_name = "what waits", "waiting"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [("proposal", "A proposed edit"), ("fading", "Much used, but fading"), ("pin", "A pin is due")]
+        return [
+            ("proposal", "A proposed edit"),
+            ("stale", "Its code has changed"),
+            ("fading", "Much used, but fading"),
+            ("pin", "A pin is due"),
+        ]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Pattern]) -> QuerySet[Pattern]:
         if not (kind := self.value()):

@@ -7,159 +7,472 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('accounts', '0002_upkeep'),
-        ('patterns', '0004_relied_on'),
+        ("accounts", "0002_upkeep"),
+        ("patterns", "0004_relied_on"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Job',
+            name="Job",
             fields=[
-                ('name', models.CharField(max_length=50, primary_key=True, serialize=False)),
+                ("name", models.CharField(max_length=50, primary_key=True, serialize=False)),
             ],
         ),
         migrations.CreateModel(
-            name='Webhook',
+            name="Webhook",
             fields=[
-                ('team', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='webhook', serialize=False, to='accounts.team')),
-                ('url', models.TextField()),
+                (
+                    "team",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="webhook",
+                        serialize=False,
+                        to="accounts.team",
+                    ),
+                ),
+                ("url", models.TextField()),
             ],
         ),
         migrations.AddField(
-            model_name='pattern',
-            name='merged',
-            field=models.BooleanField(default=False, help_text='Retired as a duplicate, not as wrong.'),
+            model_name="pattern",
+            name="merged",
+            field=models.BooleanField(default=False, help_text="Retired as a duplicate, not as wrong."),
         ),
         migrations.AlterField(
-            model_name='pattern',
-            name='former_status',
-            field=models.CharField(blank=True, choices=[('live', 'Live'), ('pending', 'Pending'), ('set_aside', 'Set Aside'), ('rejected', 'Rejected'), ('retired', 'Retired'), ('withdrawn', 'Withdrawn'), ('forgotten', 'Forgotten')], max_length=10),
+            model_name="pattern",
+            name="former_status",
+            field=models.CharField(
+                blank=True,
+                choices=[
+                    ("live", "Live"),
+                    ("pending", "Pending"),
+                    ("set_aside", "Set Aside"),
+                    ("rejected", "Rejected"),
+                    ("retired", "Retired"),
+                    ("withdrawn", "Withdrawn"),
+                    ("forgotten", "Forgotten"),
+                ],
+                max_length=10,
+            ),
         ),
         migrations.AlterField(
-            model_name='pattern',
-            name='status',
-            field=models.CharField(choices=[('live', 'Live'), ('pending', 'Pending'), ('set_aside', 'Set Aside'), ('rejected', 'Rejected'), ('retired', 'Retired'), ('withdrawn', 'Withdrawn'), ('forgotten', 'Forgotten')], default='live', max_length=10),
+            model_name="pattern",
+            name="status",
+            field=models.CharField(
+                choices=[
+                    ("live", "Live"),
+                    ("pending", "Pending"),
+                    ("set_aside", "Set Aside"),
+                    ("rejected", "Rejected"),
+                    ("retired", "Retired"),
+                    ("withdrawn", "Withdrawn"),
+                    ("forgotten", "Forgotten"),
+                ],
+                default="live",
+                max_length=10,
+            ),
         ),
         migrations.CreateModel(
-            name='Scanned',
+            name="Scanned",
             fields=[
-                ('pattern', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='scanned', serialize=False, to='patterns.pattern')),
-                ('judge', models.CharField(max_length=100)),
-                ('revision', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='patterns.revision')),
+                (
+                    "pattern",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="scanned",
+                        serialize=False,
+                        to="patterns.pattern",
+                    ),
+                ),
+                ("judge", models.CharField(max_length=100)),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="patterns.revision"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Withdrawal',
+            name="Withdrawal",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('session', models.CharField(blank=True, max_length=128, verbose_name='agent session')),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('of_session', models.CharField(blank=True, max_length=128)),
-                ('since', models.DateTimeField(blank=True, null=True)),
-                ('until', models.DateTimeField()),
-                ('reason', models.TextField(blank=True)),
-                ('undone_at', models.DateTimeField(blank=True, null=True)),
-                ('of_person', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('of_token', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='accounts.apitoken')),
-                ('team', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='withdrawals', to='accounts.team')),
-                ('token', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='accounts.apitoken')),
-                ('user', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("session", models.CharField(blank=True, max_length=128, verbose_name="agent session")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("of_session", models.CharField(blank=True, max_length=128)),
+                ("since", models.DateTimeField(blank=True, null=True)),
+                ("until", models.DateTimeField()),
+                ("reason", models.TextField(blank=True)),
+                ("undone_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "of_person",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "of_token",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.apitoken",
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="withdrawals",
+                        to="accounts.team",
+                    ),
+                ),
+                (
+                    "token",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.apitoken",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'ordering': ['-pk'],
+                "ordering": ["-pk"],
             },
         ),
         migrations.AddField(
-            model_name='proposal',
-            name='withdrawal',
-            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='patterns.withdrawal'),
+            model_name="proposal",
+            name="withdrawal",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="patterns.withdrawal",
+            ),
         ),
         migrations.AddField(
-            model_name='revision',
-            name='withdrawal',
-            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='patterns.withdrawal'),
+            model_name="revision",
+            name="withdrawal",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="patterns.withdrawal",
+            ),
         ),
         migrations.AddField(
-            model_name='vote',
-            name='withdrawal',
-            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='patterns.withdrawal'),
+            model_name="vote",
+            name="withdrawal",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="patterns.withdrawal",
+            ),
         ),
         migrations.CreateModel(
-            name='Withdrawn',
+            name="Withdrawn",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('brought_back', models.BooleanField(default=False, help_text='The source had forgotten it.')),
-                ('pattern', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='patterns.pattern')),
-                ('withdrawal', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='touched', to='patterns.withdrawal')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "brought_back",
+                    models.BooleanField(default=False, help_text="The source had forgotten it."),
+                ),
+                (
+                    "pattern",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="patterns.pattern"
+                    ),
+                ),
+                (
+                    "withdrawal",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="touched",
+                        to="patterns.withdrawal",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Miss',
+            name="Miss",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('query', models.TextField(help_text='Redacted.')),
-                ('digest', models.CharField(help_text='Equal for queries that differ in case or spacing.', max_length=32)),
-                ('created_at', models.DateTimeField()),
-                ('project', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='patterns.project')),
-                ('team', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='misses', to='accounts.team')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("query", models.TextField(help_text="Redacted.")),
+                (
+                    "digest",
+                    models.CharField(
+                        help_text="Equal for queries that differ in case or spacing.", max_length=32
+                    ),
+                ),
+                ("created_at", models.DateTimeField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="patterns.project",
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="misses",
+                        to="accounts.team",
+                    ),
+                ),
             ],
             options={
-                'verbose_name': 'unanswered search',
-                'verbose_name_plural': 'unanswered searches',
-                'indexes': [models.Index(fields=['team', 'created_at'], name='miss_by_time')],
+                "verbose_name": "unanswered search",
+                "verbose_name_plural": "unanswered searches",
+                "indexes": [models.Index(fields=["team", "created_at"], name="miss_by_time")],
             },
         ),
         migrations.CreateModel(
-            name='Serving',
+            name="Serving",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('session', models.CharField(max_length=128, verbose_name='agent session')),
-                ('times', models.PositiveIntegerField(default=1)),
-                ('first_at', models.DateTimeField()),
-                ('last_at', models.DateTimeField()),
-                ('session_told', models.BooleanField(default=False, help_text='It has heard that this no longer holds.')),
-                ('person_told', models.BooleanField(default=False)),
-                ('pattern', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='servings', to='patterns.pattern')),
-                ('revision', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='patterns.revision')),
-                ('team', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='servings', to='accounts.team')),
-                ('token', models.ForeignKey(blank=True, db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='accounts.apitoken')),
-                ('user', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("session", models.CharField(max_length=128, verbose_name="agent session")),
+                ("times", models.PositiveIntegerField(default=1)),
+                ("first_at", models.DateTimeField()),
+                ("last_at", models.DateTimeField()),
+                (
+                    "session_told",
+                    models.BooleanField(default=False, help_text="It has heard that this no longer holds."),
+                ),
+                ("person_told", models.BooleanField(default=False)),
+                (
+                    "pattern",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="servings",
+                        to="patterns.pattern",
+                    ),
+                ),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="patterns.revision"
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="servings",
+                        to="accounts.team",
+                    ),
+                ),
+                (
+                    "token",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.apitoken",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'ordering': ['-last_at', '-pk'],
-                'indexes': [models.Index(fields=['team', 'last_at'], name='serving_by_time')],
-                'constraints': [models.UniqueConstraint(fields=('user', 'session', 'revision'), name='served_once')],
+                "ordering": ["-last_at", "-pk"],
+                "indexes": [models.Index(fields=["team", "last_at"], name="serving_by_time")],
+                "constraints": [
+                    models.UniqueConstraint(fields=("user", "session", "revision"), name="served_once")
+                ],
             },
         ),
         migrations.CreateModel(
-            name='Conflict',
+            name="Conflict",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('session', models.CharField(blank=True, max_length=128, verbose_name='agent session')),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('kind', models.CharField(choices=[('contradiction', 'Contradiction'), ('duplicate', 'Duplicate')], max_length=15)),
-                ('tier', models.CharField(choices=[('likely', 'Likely'), ('possible', 'Possible')], max_length=10)),
-                ('reason', models.TextField()),
-                ('status', models.CharField(choices=[('open', 'Open'), ('settled', 'Settled'), ('lapsed', 'Lapsed')], default='open', max_length=10)),
-                ('outcome', models.CharField(blank=True, choices=[('superseded', 'Superseded'), ('merged', 'Merged'), ('both_hold', 'Both Hold'), ('no_conflict', 'No Conflict')], max_length=15)),
-                ('settled_at', models.DateTimeField(blank=True, null=True)),
-                ('first', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='patterns.pattern')),
-                ('first_revision', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='patterns.revision')),
-                ('second', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='patterns.pattern')),
-                ('second_revision', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='patterns.revision')),
-                ('settled_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('team', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='conflicts', to='accounts.team')),
-                ('token', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='accounts.apitoken')),
-                ('user', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('withdrawal', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='patterns.withdrawal')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("session", models.CharField(blank=True, max_length=128, verbose_name="agent session")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("contradiction", "Contradiction"), ("duplicate", "Duplicate")],
+                        max_length=15,
+                    ),
+                ),
+                (
+                    "tier",
+                    models.CharField(choices=[("likely", "Likely"), ("possible", "Possible")], max_length=10),
+                ),
+                ("reason", models.TextField()),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("open", "Open"), ("settled", "Settled"), ("lapsed", "Lapsed")],
+                        default="open",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "outcome",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("superseded", "Superseded"),
+                            ("merged", "Merged"),
+                            ("both_hold", "Both Hold"),
+                            ("no_conflict", "No Conflict"),
+                        ],
+                        max_length=15,
+                    ),
+                ),
+                ("settled_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "first",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="patterns.pattern"
+                    ),
+                ),
+                (
+                    "first_revision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="patterns.revision"
+                    ),
+                ),
+                (
+                    "second",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="patterns.pattern"
+                    ),
+                ),
+                (
+                    "second_revision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="patterns.revision"
+                    ),
+                ),
+                (
+                    "settled_by",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="conflicts",
+                        to="accounts.team",
+                    ),
+                ),
+                (
+                    "token",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="accounts.apitoken",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "withdrawal",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="patterns.withdrawal",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['-pk'],
-                'indexes': [models.Index(fields=['team', 'status', 'tier'], name='conflict_by_status')],
-                'constraints': [models.CheckConstraint(condition=models.Q(('first__lt', models.F('second'))), name='older_side_first'), models.UniqueConstraint(condition=models.Q(('status', 'open')), fields=('first', 'second'), name='one_open_conflict_a_pair')],
+                "ordering": ["-pk"],
+                "indexes": [models.Index(fields=["team", "status", "tier"], name="conflict_by_status")],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("first__lt", models.F("second"))), name="older_side_first"
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("status", "open")),
+                        fields=("first", "second"),
+                        name="one_open_conflict_a_pair",
+                    ),
+                ],
             },
         ),
     ]

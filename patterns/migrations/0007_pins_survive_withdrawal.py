@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('patterns', '0006_conflict_scans'),
+        ("patterns", "0006_conflict_scans"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='withdrawn',
-            name='pinned_until',
+            model_name="withdrawn",
+            name="pinned_until",
             field=models.DateField(blank=True, help_text="Its pin's review date, if it had one.", null=True),
         ),
     ]

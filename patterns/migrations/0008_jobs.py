@@ -5,44 +5,61 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('accounts', '0002_upkeep'),
-        ('patterns', '0007_pins_survive_withdrawal'),
+        ("accounts", "0002_upkeep"),
+        ("patterns", "0007_pins_survive_withdrawal"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='job',
-            name='due_at',
-            field=models.DateTimeField(blank=True, help_text='Empty until its first run ends.', null=True),
+            model_name="job",
+            name="due_at",
+            field=models.DateTimeField(blank=True, help_text="Empty until its first run ends.", null=True),
         ),
         migrations.AddField(
-            model_name='job',
-            name='held_until',
+            model_name="job",
+            name="held_until",
             field=models.DateTimeField(blank=True, null=True),
         ),
         migrations.AddField(
-            model_name='job',
-            name='holder',
-            field=models.CharField(blank=True, default='', max_length=32),
+            model_name="job",
+            name="holder",
+            field=models.CharField(blank=True, default="", max_length=32),
         ),
         migrations.CreateModel(
-            name='JobRun',
+            name="JobRun",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('started_at', models.DateTimeField()),
-                ('finished_at', models.DateTimeField()),
-                ('count', models.PositiveIntegerField(blank=True, null=True)),
-                ('note', models.TextField(blank=True)),
-                ('error', models.TextField(blank=True)),
-                ('job', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='runs', to='patterns.job')),
-                ('team', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='accounts.team')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("started_at", models.DateTimeField()),
+                ("finished_at", models.DateTimeField()),
+                ("count", models.PositiveIntegerField(blank=True, null=True)),
+                ("note", models.TextField(blank=True)),
+                ("error", models.TextField(blank=True)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="patterns.job"
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="accounts.team",
+                    ),
+                ),
             ],
             options={
-                'verbose_name': 'job',
-                'ordering': ['job_id', 'team_id'],
-                'constraints': [models.UniqueConstraint(fields=('team', 'job'), name='one_last_run')],
+                "verbose_name": "job",
+                "ordering": ["job_id", "team_id"],
+                "constraints": [models.UniqueConstraint(fields=("team", "job"), name="one_last_run")],
             },
         ),
     ]

@@ -5,20 +5,27 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('patterns', '0009_webhook_progress'),
+        ("patterns", "0009_webhook_progress"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='pattern',
-            name='public_from',
-            field=models.PositiveIntegerField(default=1, help_text='Revisions before this one were held back.'),
+            model_name="pattern",
+            name="public_from",
+            field=models.PositiveIntegerField(
+                default=1, help_text="Revisions before this one were held back."
+            ),
         ),
         migrations.AddField(
-            model_name='revision',
-            name='proposal',
-            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='patterns.proposal'),
+            model_name="revision",
+            name="proposal",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="patterns.proposal",
+            ),
         ),
     ]

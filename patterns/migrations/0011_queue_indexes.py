@@ -5,20 +5,23 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('accounts', '0003_managing_tokens'),
-        ('patterns', '0010_held_revisions'),
+        ("accounts", "0003_managing_tokens"),
+        ("patterns", "0010_held_revisions"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.AddIndex(
-            model_name='pattern',
-            index=models.Index(condition=models.Q(('dispute__isnull', False)), fields=['team', 'status'], name='disputed'),
+            model_name="pattern",
+            index=models.Index(
+                condition=models.Q(("dispute__isnull", False)), fields=["team", "status"], name="disputed"
+            ),
         ),
         migrations.AddIndex(
-            model_name='pattern',
-            index=models.Index(condition=models.Q(('pinned', True)), fields=['team', 'status', 'review_on'], name='pinned'),
+            model_name="pattern",
+            index=models.Index(
+                condition=models.Q(("pinned", True)), fields=["team", "status", "review_on"], name="pinned"
+            ),
         ),
     ]

@@ -5,31 +5,34 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('accounts', '0004_sso'),
-        ('patterns', '0012_documents'),
+        ("accounts", "0004_sso"),
+        ("patterns", "0012_documents"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='pattern',
-            name='stale_file',
-            field=models.TextField(blank=True, default='', help_text='The related file that changed.'),
+            model_name="pattern",
+            name="stale_file",
+            field=models.TextField(blank=True, default="", help_text="The related file that changed."),
         ),
         migrations.AddField(
-            model_name='pattern',
-            name='stale_percent',
-            field=models.PositiveSmallIntegerField(blank=True, help_text='How much of it changed; empty if it is gone.', null=True),
+            model_name="pattern",
+            name="stale_percent",
+            field=models.PositiveSmallIntegerField(
+                blank=True, help_text="How much of it changed; empty if it is gone.", null=True
+            ),
         ),
         migrations.AddField(
-            model_name='pattern',
-            name='stale_since',
+            model_name="pattern",
+            name="stale_since",
             field=models.DateTimeField(blank=True, null=True),
         ),
         migrations.AddIndex(
-            model_name='pattern',
-            index=models.Index(condition=models.Q(('stale_since__isnull', False)), fields=['team', 'status'], name='stale'),
+            model_name="pattern",
+            index=models.Index(
+                condition=models.Q(("stale_since__isnull", False)), fields=["team", "status"], name="stale"
+            ),
         ),
     ]

@@ -13,7 +13,9 @@ from patterns.search.terms import Query
 K1 = 1.2
 B = 0.75
 MOST_TERMS = 64
-POSTINGS_BUDGET = 1_500
+POSTINGS_ALONE = 2_000
+# Beside meaning, the index need only add the patterns that have rare words.
+POSTINGS_BESIDE_MEANING = 500
 # In a store this large, a few minutes of writes hardly move a word's weight, and counting costs more.
 REUSE_FROM = 2_000
 REUSE_SECONDS = 300
@@ -55,12 +57,12 @@ class Scorer:
         self._needles = [(f" {term} ", weight, term in query.words) for term, weight in self.weights.items()]
         self._whole = sum(weight for _, weight, is_word in self._needles if is_word)
 
-    def leading_terms(self) -> dict[str, float]:
+    def leading_terms(self, *, alone: bool) -> dict[str, float]:
         """The terms to find candidates by: the rarest, so that the cost does not grow with the store."""
         leading: dict[str, float] = {}
-        postings = 0
+        postings, budget = 0, POSTINGS_ALONE if alone else POSTINGS_BESIDE_MEANING
         for term in sorted(self.weights, key=self.frequencies.__getitem__):
-            if postings and postings + self.frequencies[term] > POSTINGS_BUDGET:
+            if postings and postings + self.frequencies[term] > budget:
                 break
             postings += self.frequencies[term]
             leading[term] = self.weights[term]

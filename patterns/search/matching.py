@@ -1,8 +1,6 @@
 """Finds the patterns that match a query, and how well: by its words and by its meaning."""
 
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 
 from django.db.models import QuerySet
 
@@ -19,12 +17,6 @@ from patterns.search.relevance import Candidate, relevant
 from patterns.search.sql import Allowed, rows
 from patterns.search.terms import parse
 
-if TYPE_CHECKING:
-    from patterns.search.encoder import Vector
-
-# The model and the text index both work without Python's lock, so one runs while the other does.
-_encoders = ThreadPoolExecutor(thread_name_prefix="query")
-
 
 class Matcher:
     """One query's candidates so far. `look` adds more, for as long as the caller needs them."""
@@ -33,19 +25,15 @@ class Matcher:
         self.team, self.now = team, now
         self.query = parse(query)
         self.model = encoder() if by_meaning and self.query.has_meaning else None
-        self._encoding = _encoders.submit(self.model.encode, query) if self.model else None
+        self.vector = self.model.encode(query) if self.model else None
         self.scorer = Scorer(self.query)
         self.candidates: dict[int, Candidate] = {}
-
-    @property
-    def vector(self) -> "Vector | None":
-        return self._encoding.result() if self._encoding else None
 
     def look(self, patterns: QuerySet[Pattern], count: int) -> list[int]:
         """Take `count` candidates from each source; return the last of each source that has more."""
         allowed = Allowed(patterns)
         sources = [text_index().containing(allowed, self.query, count)] if self.query.tokens else []
-        if leading := self.scorer.leading_terms():
+        if leading := self.scorer.leading_terms(alone=self.vector is None):
             sources.append(text_index().best(allowed, leading, count))
         if self.model and self.vector is not None:
             sources.append(vectors.nearest(self.team, allowed, self.model, self.vector, count))

@@ -25,6 +25,7 @@ class Search(Paging):
     tags: list[str] = Field([], description="Any of these. Repeat the parameter, or use commas.")
     status: str = Field("", description=f"One of {', '.join(STATES)}. Default: live.")
     person: str = Field("", description="The email of the person who stored it.")
+    paths: list[str] = Field([], description="Patterns about these files or folders lead comparable hits.")
     min_confidence: float = Field(0, description="From 0 to 1.")
 
     @field_validator("tags", mode="before")

@@ -8,7 +8,7 @@ from accounts.auth import Reader, actor_for_token
 from accounts.oauth.terms import InsufficientScope
 from portal.requests import header_text
 
-POSTS_THAT_READ = ("/api/v1/similar-patterns",)
+POSTS_THAT_READ = ("/api/v1/similar-patterns", "/api/v1/briefing", "/api/v1/recall")
 
 
 class Call(HttpRequest):

@@ -27,7 +27,10 @@ def one_line(text: str) -> str:
 
 def labelled(memory: dict[str, Any], *names: str) -> list[str]:
     """A line for each of these fields that is set, and for whatever speaks against the memory."""
-    values = {name: memory.get(name) for name in (*names, "dispute", "status_reason", "replaced_by")}
+    values = {
+        name: memory.get(name)
+        for name in (*names, "dispute", "possibly_stale", "status_reason", "replaced_by")
+    }
     lines = [
         f"{name.replace('_', ' ').capitalize()}: {', '.join(value) if isinstance(value, list) else value}"
         for name, value in values.items()

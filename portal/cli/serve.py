@@ -4,6 +4,7 @@ import signal
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 
 import click
 
@@ -84,6 +85,8 @@ def _in_background() -> Iterator[None]:
     from portal.background import Background
 
     background = Background()
+    # Left to the first request, importing the routes would take longer than a hook waits.
+    import_module(settings.ROOT_URLCONF)
     background.warm()
     if not settings.REDIS_URL:
         from portal.celery import start_beat, start_workers

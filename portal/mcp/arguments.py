@@ -17,6 +17,7 @@ class Search(Arguments):
     tags: Strings = []
     scope: str = ""
     project: str = ""
+    paths: Strings = []
     min_confidence: float = DEFAULT_FLOOR
     limit: float = 10
 

@@ -15,7 +15,16 @@ from patterns.wire import Json
 from portal.cli.address import portal_address
 from portal.memories.details import advice_on
 
-STANDING = ("confidence", "status", "status_reason", "replaced_by", "dispute", "source", "clipped")
+STANDING = (
+    "confidence",
+    "status",
+    "status_reason",
+    "replaced_by",
+    "dispute",
+    "possibly_stale",
+    "source",
+    "clipped",
+)
 REMINDER = "Read one with memory_details, look for a topic with memory_search, and save what you learn."
 NOT_REPLACED = (
     "Saving never replaces a memory. If a similar one is now wrong, correct or delete it; "

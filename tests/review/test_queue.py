@@ -50,7 +50,7 @@ def test_each_kind_is_found_and_what_is_sound_is_not(moderator, author):
         ("pin", 0, 0.3, 0.3),
     ]
     assert all(item.patterns[0] == rows[item.kind] for item in queue.items)
-    assert set(queue.counts.values()) == {1}
+    assert queue.counts == dict.fromkeys(queue.counts, 1) | {"stale": 0}
 
 
 def test_what_is_dealt_with_leaves(moderator, author):

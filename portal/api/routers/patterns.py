@@ -19,7 +19,9 @@ def list_patterns(request: Call, given: Query[Search]) -> wire.Json:
     listing, warnings = answering.answer_list(
         request.auth,
         given.query or given.q,
-        Filters(project, given.scope, given.domain, given.tags, given.status, given.person),
+        Filters(
+            project, given.scope, given.domain, given.tags, given.status, given.person, paths=given.paths
+        ),
         limit=given.limit,
         offset=given.offset,
         floor=given.min_confidence,

@@ -68,6 +68,7 @@ def store_pattern(call: Call) -> Any:
         "tags": strings("Any of these"),
         "scope": one_of("project", "global", "all", description="Default: this project and global"),
         "project": PROJECT,
+        "paths": strings("Files or folders you work on; patterns about them come first"),
         "min_confidence": number("0 to 1. Default 0.1"),
         "limit": number("Default 10, at most 100"),
     },
@@ -80,7 +81,9 @@ def search_patterns(call: Call) -> Any:
     from portal.mcp.arguments import Search
 
     given = Search.read(call.arguments)
-    filters = Filters(call.project_or(given.project), given.scope, given.domain, given.tags)
+    filters = Filters(
+        call.project_or(given.project), given.scope, given.domain, given.tags, paths=given.paths
+    )
     return wire.answer(
         *answer_search(call.actor, given.query, filters, limit=int(given.limit), floor=given.min_confidence)
     )
