@@ -69,9 +69,8 @@ def report(database: str) -> None:
         )
 
     print("Recall@5 / MRR@10, and off-topic queries that return nothing\n")
-    print(
-        "| Search | Linter queries | Task queries | Silent | More task queries | Silent |\n|---|---|---|---|---|---|"
-    )
+    print("| Search | Linter queries | Task queries | Silent | More task queries | Silent |")
+    print("|---" * 6 + "|")
     if pgvector.has_pgvector():
         row("pgvector")
     with mock.patch.object(pgvector, "has_pgvector", return_value=False):

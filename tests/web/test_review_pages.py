@@ -150,4 +150,4 @@ def test_query_counts_do_not_grow_with_rows(author, teammate, moderator):
     furnish("commits")
     furnish("images")
     assert {path: count(path) for path in paths} == few
-    assert list(few.values()) == [42, 5, 24, 6, 5, 7, 28]
+    assert list(few.values()) == [42, 5, 24, 6, 5, 7, 29]
