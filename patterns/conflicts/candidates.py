@@ -63,7 +63,7 @@ class Neighbourhood:
 
     def _by_keywords(self, allowed: Allowed, count: int) -> dict[int, float]:
         scorer = Scorer(parse(self.pattern.revision.content[: limits.QUERY]))
-        if not (leading := scorer.leading_terms()):
+        if not (leading := scorer.leading_terms(alone=True)):
             return {}
         entries = SearchEntry.objects.filter(pk__in=text_index().best(allowed, leading, count))
         scored = {entry.pk: scorer.score(entry.terms, entry.length) for entry in entries}

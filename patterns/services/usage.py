@@ -121,13 +121,9 @@ def _flush_behind() -> None:
 def _write(notes: list[Note]) -> None:
     servings, queries = [], []
     for actor, at, revisions, missed, project in notes:
-        who, when = actor.authorship, connection.ops.adapt_datetimefield_value(at)
-        source = (
-            actor.team.pk,
-            who["user"] and who["user"].pk,
-            actor.token and actor.token.pk,
-            actor.session,
-        )
+        when = connection.ops.adapt_datetimefield_value(at)
+        person, token = (row.pk if row else None for row in (actor.user, actor.token))
+        source = (actor.team.pk, person, token, actor.session)
         servings += [(*source, when, when, revision) for revision in revisions]
         if missed:
             queries.append((redact(missed).text.strip(), project, at))

@@ -24,7 +24,7 @@ def proposed(proposal: Proposal) -> Diff:
 
 def between(older: Revision | None, newer: Revision) -> Diff:
     """With no older revision, all of the newer one is an addition."""
-    return _diff(changes_between(older and (older.text, older.project), (newer.text, newer.project)))
+    return _diff(changes_between((older.text, older.project) if older else None, (newer.text, newer.project)))
 
 
 def marked(before: str, after: str) -> SafeString:

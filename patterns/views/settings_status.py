@@ -5,7 +5,7 @@ from django.views.decorators.http import require_safe
 
 from accounts.actors import Actor
 from accounts.views.acting import page
-from patterns.queries.system import system_status
+from patterns.system import system_status
 from patterns.tasks import JOBS
 
 

@@ -25,11 +25,11 @@ def sync(directory: Path, project: str | None, dry_run: bool) -> None:
     from filelock import FileLock, Timeout
 
     from accounts.errors import Invalid
-    from portal.client.bank.folder import Folder
-    from portal.client.bank.remote import Remote
-    from portal.client.bank.repository import GitError, Repository
-    from portal.client.bank.state import State
-    from portal.client.bank.syncing import Sync
+    from portal.bank_sync.folder import Folder
+    from portal.bank_sync.remote import Remote
+    from portal.bank_sync.repository import GitError, Repository
+    from portal.bank_sync.state import State
+    from portal.bank_sync.syncing import Sync
 
     if project is not None and not project.strip():
         raise click.UsageError("--project must not be empty.")

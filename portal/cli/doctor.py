@@ -77,7 +77,7 @@ def _local_status() -> Any:
 
     from accounts.actors import Actor
     from accounts.auth import first_owner
-    from patterns.queries.system import system_status
+    from patterns.system import system_status
     from patterns.tasks import JOBS
 
     return system_status(Actor.person(first_owner()), JOBS)

@@ -25,7 +25,7 @@ def ask(route: str, body: dict[str, Any], session: str, deadline: float) -> Any:
     # A refresh that is cut off ends the login, and loading a model would keep the deadline from striking.
     worker = subprocess.Popen(
         # -P keeps the modules of the user's checkout from being imported.
-        [sys.executable, "-P", "-m", "portal.client.hook_worker"],
+        [sys.executable, "-P", "-m", "portal.hook_worker"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

@@ -3,9 +3,9 @@ import subprocess
 import pytest
 
 from patterns.services.documents import delete_document
-from portal.client.bank.folder import Folder
-from portal.client.bank.remote import Remote
-from portal.client.bank.state import State
+from portal.bank_sync.folder import Folder
+from portal.bank_sync.remote import Remote
+from portal.bank_sync.state import State
 from tests.mcp.support import TEAMLORE, environment
 
 SYNCED = "Already in sync.\n"

@@ -1,6 +1,6 @@
 """A pattern's history: its edits, revisions and votes."""
 
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from ninja import Query, Router
 from pydantic import Field
@@ -20,7 +20,7 @@ from portal.api.errors import ERRORS
 from portal.api.paging import page_of
 
 router = Router(tags=["patterns"])
-CHANGED = {200: shapes.Changed, **ERRORS}
+CHANGED: dict[Any, Any] = {200: shapes.Changed, **ERRORS}
 ERASABLE = [name for name in TEXT_FIELDS if name != "content"]
 
 

@@ -5,10 +5,10 @@ from typing import Literal
 
 from accounts.errors import Invalid
 from patterns.redaction import redact
-from portal.client.bank.pairing import Pair
-from portal.client.bank.remote import Remote, Version
-from portal.client.bank.repository import Repository
-from portal.client.bank.state import Base, digest
+from portal.bank_sync.pairing import Pair
+from portal.bank_sync.remote import Remote, Version
+from portal.bank_sync.repository import Repository
+from portal.bank_sync.state import Base, digest
 
 COMMITS_SEARCHED = 30
 

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from accounts.errors import Invalid
+from portal.bank_sync.folder import CONFLICT, Folder
+from portal.bank_sync.pairing import Pair, pairs_of
+from portal.bank_sync.planning import Plan, check_released, plan
+from portal.bank_sync.remote import Remote, Version
+from portal.bank_sync.repository import Repository
+from portal.bank_sync.state import Base, State, digest
 from portal.cli.calling import StoreError
-from portal.client.bank.folder import CONFLICT, Folder
-from portal.client.bank.pairing import Pair, pairs_of
-from portal.client.bank.planning import Plan, check_released, plan
-from portal.client.bank.remote import Remote, Version
-from portal.client.bank.repository import Repository
-from portal.client.bank.state import Base, State, digest
 
 # These are about one file. Any other refusal would meet the next file too.
 PASSING = ("invalid", "too_large", "outdated", "exists", "not_found", "forbidden")

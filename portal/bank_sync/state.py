@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from patterns.document_names import document_key
-from portal.client.bank.folder import replace_file
+from portal.bank_sync.folder import replace_file
 
 
 class Base(NamedTuple):

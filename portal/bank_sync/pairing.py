@@ -7,8 +7,8 @@ from urllib.parse import unquote
 from accounts.errors import Invalid
 from patterns.bank_templates import TEMPLATES
 from patterns.document_names import document_key
-from portal.client.bank.folder import CONFLICT
-from portal.client.bank.remote import Remote, Version
+from portal.bank_sync.folder import CONFLICT
+from portal.bank_sync.remote import Remote, Version
 
 NOT_IN_A_FOLDERS_NAME = re.compile(r'[%/\\:*?"<>|]|^\.|\.$')
 
