@@ -14,12 +14,16 @@ from filelock import FileLock
 from portal.client.git import git_config
 
 logger = logging.getLogger(__name__)
+DOOR_APPS = ("ninja", "unfold", "django.contrib.admin", "allauth.socialaccount.providers")
 BOOT_LOCK = 0x7EA3_107E
 
 
-def set_up_django() -> None:
+def set_up_django(*, doors: bool = True) -> None:
+    """Without `doors`, the apps that only serve requests are left out, for a quicker start."""
     # Assigned, not defaulted: agents start us inside other people's Django projects.
     os.environ["DJANGO_SETTINGS_MODULE"] = "portal.settings"
+    if not doors:
+        settings.INSTALLED_APPS = [app for app in settings.INSTALLED_APPS if not app.startswith(DOOR_APPS)]
     django.setup()
     # A warning can quote the value that caused it, so it goes through the log's formatter.
     logging.captureWarnings(True)

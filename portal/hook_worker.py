@@ -1,5 +1,6 @@
 """A hook's second process. It refreshes the login, or reads the local store, which it never migrates."""
 
+import gc
 import json
 import os
 import sys
@@ -29,7 +30,7 @@ def answer(route: str, body: dict[str, Any], session: str, deadline: float) -> A
         return None
     from portal.boot import set_up_django
 
-    set_up_django()
+    set_up_django(doors=False)
     from accounts.auth import local_actor
     from patterns.services import briefing, usage
 
@@ -53,6 +54,8 @@ def _model_loads_by(moment: float) -> bool:
 
 
 def main() -> None:
+    # This process lives for a second, most of it in imports, which collections only slow down.
+    gc.disable()
     watchdog = threading.Timer(LONGEST_SECONDS, os._exit, [1])
     watchdog.daemon = True
     watchdog.start()
