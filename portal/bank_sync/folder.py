@@ -23,7 +23,7 @@ class Folder:
             return
         for entry in sorted((self.root / inside).iterdir()):
             path = entry.relative_to(self.root).as_posix()
-            if entry.name.startswith("."):
+            if _hidden(entry.name):
                 continue
             if entry.is_dir() and os.access(entry, os.R_OK | os.X_OK) and not _foreign(entry):
                 yield from self.paths(path)
@@ -32,8 +32,7 @@ class Folder:
 
     def check(self, path: str) -> None:
         check_document_name(path)
-        # Such files instruct git, editors and CI.
-        if any(part.startswith(".") for part in path.split("/")):
+        if any(map(_hidden, path.split("/"))):
             raise Invalid("hidden files are not synced.")
         if path.casefold().endswith(CONFLICT):
             raise Invalid(f"names that end in {CONFLICT} are kept for conflicts.")
@@ -87,3 +86,8 @@ def replace_file(file: Path, content: bytes) -> None:
 
 def _foreign(path: Path) -> bool:
     return path.is_symlink() or path.is_junction() or (path / ".git").exists()
+
+
+def _hidden(name: str) -> bool:
+    """Such files instruct git, editors and CI. Cline's rules are the one that belongs to a bank."""
+    return name.startswith(".") and name != ".clinerules"

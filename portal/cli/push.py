@@ -75,6 +75,10 @@ def _print(report: "Report", url: str) -> None:
         click.echo(printable(f"Left out {skipped.place}: {skipped.reason}"), err=True)
     for held in report.held:
         click.echo(printable(f"Held {held.place} for review, because {held.reason}."), err=True)
+    if report.imported:
+        click.echo(
+            "Unless your token may moderate, they start with no votes and with today's date.", err=True
+        )
     click.echo(
         f"Offered {report.total:,} to {url}: {report.imported:,} imported, {report.already_there:,} already "
         f"there, {len(report.held):,} held for review, {len(report.refused):,} refused."

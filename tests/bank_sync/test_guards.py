@@ -94,3 +94,12 @@ def test_a_renamed_project_keeps_its_folder(tree, put, owner):
     tree.sync(project="")
     assert tree.git("ls-files") == ["memory-bank/shop/a.md"]
     assert tree.read("shop/a.md") == "Two"
+
+
+def test_of_the_hidden_files_only_clines_rules_are_synced(tree, put, stored):
+    put(".clinerules", "One"), put(".envrc", "Two")
+    tree.sync()
+    assert (tree.read(".clinerules"), (tree.bank / ".envrc").exists()) == ("One", False)
+    tree.write(".clinerules", "Three")
+    tree.sync()
+    assert stored()[".clinerules"] == "Three"
