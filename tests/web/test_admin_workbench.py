@@ -44,7 +44,7 @@ def test_each_count_on_the_dashboard_leads_to_that_many_rows(admin, moderator, a
     response = admin.get("/admin/")
     [team] = response.context["teams"]
     assert [count for _, count, _ in team["kinds"]] == [1, 0, 0, 1, 1, 0, 0, 1]
-    assert [len(listed(admin, url)) for _, _, url in team["kinds"]] == [1, 0, 0, 1, 1, 0, 1]
+    assert [len(listed(admin, url)) for _, _, url in team["kinds"]] == [1, 0, 0, 1, 1, 0, 0, 1]
     assert "Use tabs Marked as incorrect." in words_of(response)
 
 
