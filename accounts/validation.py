@@ -1,6 +1,7 @@
 """Checks that any text from outside passes before it reaches the database."""
 
 import re
+from collections.abc import Sized
 
 from accounts.errors import Invalid
 
@@ -18,6 +19,11 @@ def check_length(field: str, value: str, limit: int) -> str:
             "which cannot be stored. Remove it and try again."
         )
     return value
+
+
+def check_count(field: str, items: Sized, limit: int) -> None:
+    if len(items) > limit:
+        raise Invalid(f"{field} has {len(items):,} entries; the limit is {limit:,}.")
 
 
 def check_name(field: str, value: str, limit: int) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from accounts.errors import Invalid
-from accounts.validation import check_length
+from accounts.validation import check_count, check_length
 from patterns import limits
 from patterns.redaction import redact
 from patterns.screening import suspicion
@@ -73,8 +73,8 @@ class Inspection:
     def text(self, text: Text) -> Text:
         if not text.content.strip():
             raise Invalid("content must not be empty.")
-        _check_count("tags", text.tags, limits.TAGS)
-        _check_count("related_files", text.related_files, limits.RELATED_FILES)
+        check_count("tags", text.tags, limits.TAGS)
+        check_count("related_files", text.related_files, limits.RELATED_FILES)
         paths = (self.label("a related file", path, limits.PATH) for path in text.related_files)
         return Text(
             content=self.clean("content", text.content, limits.CONTENT),
@@ -92,11 +92,6 @@ class Inspection:
 
 def clip(text: str, length: int = limits.HIT) -> str:
     return text if len(text) <= length else text[: length - len(CLIP_MARK)] + CLIP_MARK
-
-
-def _check_count(name: str, items: Sequence[str], limit: int) -> None:
-    if len(items) > limit:
-        raise Invalid(f"{name} has {len(items):,} entries; the limit is {limit:,}.")
 
 
 def _distinct(tags: Iterable[str]) -> list[str]:

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.actors import Actor
 from accounts.errors import Invalid
-from accounts.validation import check_length
+from accounts.validation import check_count, check_length
 from patterns import limits
 from patterns.anchors.paths import overlap, tidy
 from patterns.models import Label, Pattern, Status
@@ -46,8 +46,7 @@ def filtered(actor: Actor, filters: Filters) -> QuerySet[Pattern]:
         raise Invalid(f"status must be one of {', '.join(STATES)}.")
     patterns = visible(actor).filter(STATES[filters.status]) if filters.status else live(actor)
     patterns = patterns.filter(_reach(actor, filters))
-    if len(filters.tags) > limits.TAGS:
-        raise Invalid(f"tags has {len(filters.tags):,} entries; the limit is {limits.TAGS}.")
+    check_count("tags", filters.tags, limits.TAGS)
     for kind, values in ((Label.Kind.DOMAIN, [filters.domain]), (Label.Kind.TAG, filters.tags)):
         keys = {check_length(kind, value, limits.LABEL).strip().casefold() for value in values} - {""}
         if keys:
@@ -61,8 +60,7 @@ def filtered(actor: Actor, filters: Filters) -> QuerySet[Pattern]:
 
 
 def checked_paths(paths: Sequence[str]) -> list[str]:
-    if len(paths) > limits.RELATED_FILES:
-        raise Invalid(f"paths has {len(paths):,} entries; the limit is {limits.RELATED_FILES}.")
+    check_count("paths", paths, limits.RELATED_FILES)
     return [path for path in paths if tidy(check_length("path", path, limits.PATH))]
 
 

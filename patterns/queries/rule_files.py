@@ -8,6 +8,7 @@ from django.db.models import F, Q, QuerySet
 
 from accounts.actors import Actor
 from accounts.errors import Invalid
+from accounts.validation import check_count
 from patterns import limits
 from patterns.models import Pattern, Revision, Status
 from patterns.queries.pushing import pushable
@@ -32,8 +33,7 @@ def best_supported(actor: Actor, project: str) -> QuerySet[Pattern]:
 
 def lapsed(actor: Actor, entries: Sequence[str]) -> dict[str, str]:
     """What became of each entry that no longer holds. An entry is a short id, a dot and a revision."""
-    if len(entries) > limits.RESULTS:
-        raise Invalid(f"entries has {len(entries):,} entries; the limit is {limits.RESULTS}.")
+    check_count("entries", entries, limits.RESULTS)
     wanted = Q(pk=0)
     for entry in entries:
         if not (found := ENTRY.fullmatch(entry)):

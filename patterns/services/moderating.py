@@ -65,9 +65,9 @@ def retire_pattern(
 ) -> Pattern:
     """Take a pattern out of search. Unless it was only `merged`, those who received it are told."""
     with writing(actor, Role.MODERATOR, "retire patterns"):
-        pattern = _live(actor, pattern_id)
+        pattern = _live(get_pattern(actor, pattern_id))
         if replaced_by:
-            pattern.replaced_by = _live(actor, replaced_by)
+            pattern.replaced_by = _live(get_pattern(actor, replaced_by))
             if pattern.replaced_by == pattern:
                 raise Invalid("A pattern cannot replace itself.")
         pattern.pinned, pattern.review_on, pattern.merged = False, None, merged
@@ -83,8 +83,7 @@ def pin_pattern(
 ) -> Pattern:
     """Approve a pattern and stop its decay. It comes up for review on the date, by default in 180 days."""
     with writing(actor, Role.MODERATOR, "pin patterns"):
-        changeable(actor, pattern_id, revision)
-        pattern = _live(actor, pattern_id)
+        pattern = _live(changeable(actor, pattern_id, revision))
         today = timezone.now().date()
         if review_on and review_on <= today:
             raise Invalid("The review date must be in the future.")
@@ -120,8 +119,7 @@ def not_withdrawn(pattern: Pattern) -> Pattern:
     return pattern
 
 
-def _live(actor: Actor, pattern_id: str) -> Pattern:
-    pattern = get_pattern(actor, pattern_id)
+def _live(pattern: Pattern) -> Pattern:
     if pattern.status != Status.LIVE:
         raise Outdated(f"Pattern {pattern.uid} is {pattern.get_status_display().lower()}, not live.")
     return pattern

@@ -65,21 +65,20 @@ def restore_revision(actor: Actor, pattern_id: str, number: int) -> Changed:
     return edit_pattern(actor, pattern_id, old.text.as_dict(), scope=scope, project=project)
 
 
-def decide_proposal(actor: Actor, proposal_id: int, *, accept: bool, revision: int | None = None) -> Pattern:
-    """`revision` is the one that the moderator saw it compared with."""
+def decide_proposal(actor: Actor, proposal_id: int, *, accept: bool) -> Pattern:
     with writing(actor, Role.MODERATOR, "decide on proposals"):
         proposal = get_proposal(actor, proposal_id)
         if proposal.status != Proposal.Status.OPEN:
             raise Outdated(f"This proposal was already {proposal.status}.")
         pattern = get_pattern(actor, str(proposal.pattern.uid))
         if accept:
-            pattern = changeable(actor, str(pattern.uid), revision)
+            _require_changeable(pattern)
             author: dict[str, Any] = {
                 "user": proposal.user,
                 "token": proposal.token,
                 "session": proposal.session,
+                "proposal": proposal,
             }
-            author["proposal"] = proposal
             text, project = proposed_wording(proposal, pattern)
             add_revision(pattern, text, project, author, by_moderator=True)
         proposal.status = Proposal.Status.ACCEPTED if accept else Proposal.Status.REJECTED

@@ -8,6 +8,7 @@ from accounts.actors import Actor
 from accounts.errors import Invalid, Outdated
 from accounts.models import Role
 from accounts.services.writing import writing
+from accounts.validation import check_count
 from patterns.models import Conflict, Pattern
 from patterns.queries.conflicts import get_conflict, one_of
 from patterns.queries.patterns import get_pattern
@@ -75,8 +76,7 @@ def _check_arguments(outcome: str, keep: str, edits: Sequence[Edit]) -> None:
         raise Invalid(f"The outcome {outcome} keeps both patterns, so it takes no keep.")
     if edits and outcome != Outcome.BOTH_HOLD:
         raise Invalid("Only the outcome both_hold takes edits.")
-    if len(edits) > 2:
-        raise Invalid(f"edits has {len(edits):,} entries; the limit is 2.")
+    check_count("edits", edits, 2)
 
 
 def _edit(actor: Actor, conflict: Conflict, edit: Edit) -> list[str]:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from accounts.errors import Invalid
 from patterns import wire
-from patterns.arguments import Arguments, Strings
+from patterns.arguments import Strings, TextArguments
 from patterns.models import Revision
 from patterns.queries import evidence, patterns
 from patterns.services import revising, voting
@@ -24,17 +24,8 @@ CHANGED: dict[Any, Any] = {200: shapes.Changed, **ERRORS}
 ERASABLE = [name for name in TEXT_FIELDS if name != "content"]
 
 
-class Edit(Arguments):
+class Edit(TextArguments):
     content: str = ""
-    title: str = ""
-    why: str = ""
-    impact: str = ""
-    details: str = ""
-    domain: str = ""
-    category: str = ""
-    source: str = ""
-    tags: Strings = []
-    related_files: Strings = []
     erase: Strings = Field([], description=f"Fields to empty: any of {', '.join(ERASABLE)}.")
     scope: str = Field("", description="project or global, to move it.")
     project: str = Field("", description="The project to move it to.")
