@@ -4,12 +4,19 @@ import json
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 SERVER = "teamlore"
 BRIDGE = ("teamlore", "mcp")
 
 type Entry = dict[str, Any]
+
+
+class Ways(NamedTuple):
+    """What to paste to connect: through the stdio bridge, and over HTTP ("" if the client cannot)."""
+
+    bridge: str
+    http: str
 
 
 @dataclass(frozen=True)
@@ -20,12 +27,15 @@ class Client:
     root_key: str = "mcpServers"
     stdio_keys: Mapping[str, Any] = field(default_factory=dict)
     http_keys: Mapping[str, Any] = field(default_factory=dict)
+    token_keys: Mapping[str, Any] = field(default_factory=dict)
     url_key: str = "url"
     """Empty if the file takes no remote servers."""
     headers_key: str = "headers"
     command_is_list: bool = False
     env_key: str = "env"
     note: str = ""
+    add_command: Sequence[str] = ()
+    """For a client that rewrites its file as it runs, so that the file is better left to it."""
 
     def stdio_entry(self, command: Sequence[str], env: Mapping[str, str]) -> Entry:
         split = {"command": command[0], "args": list(command[1:])}
@@ -35,8 +45,22 @@ class Client:
     def http_entry(self, address: str, token: str) -> Entry | None:
         if not self.url_key:
             return None
-        headers = {"Authorization": f"Bearer {token}"}
-        return {**self.http_keys, self.url_key: f"{address}/mcp", self.headers_key: headers}
+        signed = {**self.token_keys, self.headers_key: {"Authorization": f"Bearer {token}"}} if token else {}
+        return {**self.http_keys, self.url_key: f"{address}/mcp", **signed}
+
+    def ways(self, address: str, token: str = "") -> Ways:
+        """With no token, the bridge uses the stored login and HTTP signs in by OAuth."""
+        # With no address, a bridge whose login is gone would write to a local store instead.
+        env = {"TEAMLORE_URL": address} | ({"TEAMLORE_TOKEN": token} if token else {})
+        if not self.add_command:
+            http = self.http_entry(address, token)
+            return Ways(self.snippet(self.stdio_entry(BRIDGE, env)), self.snippet(http) if http else "")
+        settings = [part for pair in env.items() for part in ("--env", "=".join(pair))]
+        header = ["--header", f"Authorization: Bearer {token}"] if token else []
+        return Ways(
+            shlex.join([*self.add_command, SERVER, *settings, "--", *BRIDGE]),
+            shlex.join([*self.add_command, "--transport", "http", SERVER, f"{address}/mcp", *header]),
+        )
 
     def snippet(self, entry: Entry) -> str:
         """The text of a file that lists only this entry."""
@@ -47,7 +71,9 @@ class Client:
 
 
 CLIENTS = {
-    "claude-code": Client("Claude Code", "~/.claude.json", http_keys={"type": "http"}),
+    "claude-code": Client(
+        "Claude Code", "~/.claude.json", add_command=("claude", "mcp", "add", "--scope", "user")
+    ),
     "claude-desktop": Client(
         "Claude Desktop",
         "claude_desktop_config.json",
@@ -72,7 +98,8 @@ CLIENTS = {
         "~/.config/opencode/opencode.json",
         "mcp",
         stdio_keys={"type": "local"},
-        http_keys={"type": "remote", "oauth": False},
+        http_keys={"type": "remote"},
+        token_keys={"oauth": False},
         command_is_list=True,
         env_key="environment",
     ),
@@ -90,11 +117,7 @@ def bridge_env(address: str, token: str) -> dict[str, str]:
 
 
 def claude_code_lines(address: str, token: str) -> tuple[str, str]:
-    """For the bridge, and for HTTP. Claude Code rewrites its file as it runs, so its command is the way."""
-    add = ["claude", "mcp", "add", "--scope", "user"]
-    env = [part for pair in bridge_env(address, token).items() for part in ("--env", "=".join(pair))]
-    http = ["--transport", "http", SERVER, f"{address}/mcp", "--header", f"Authorization: Bearer {token}"]
-    return shlex.join([*add, SERVER, *env, "--", *BRIDGE]), shlex.join([*add, *http])
+    return CLIENTS["claude-code"].ways(address, token)
 
 
 def _toml(value: Any) -> str:
