@@ -1,20 +1,57 @@
 """Reporting an unexpected failure without quoting anyone's text."""
 
+import errno
 import logging
 import traceback
 
-from django.db import OperationalError
+from django.db import DatabaseError, InterfaceError, OperationalError
 
 logger = logging.getLogger(__name__)
 
+# Keyed by SQLite's names, PostgreSQL's SQLSTATEs and the system's error numbers.
+CAUSES: dict[object, str] = {
+    **dict.fromkeys(("SQLITE_FULL", "53100", errno.ENOSPC), "the disk is full"),
+    **dict.fromkeys(("SQLITE_IOERR", "58030", errno.EDQUOT, errno.EFBIG), "the disk is full or failing"),
+    **dict.fromkeys(("SQLITE_READONLY", "25006"), "the database is read-only"),
+    **dict.fromkeys(("SQLITE_CORRUPT", "SQLITE_NOTADB", "XX001", "XX002"), "the database is damaged"),
+    "SQLITE_BUSY": "another process keeps the database locked",
+}
+UNREACHABLE = "the database does not answer"
+
 
 def log_failure(action: str, error: Exception) -> None:
-    frames = "".join(traceback.format_tb(error.__traceback__))
-    logger.error("%s failed: %s\n%s", action, cause_of(error), frames)
+    # An outage fails every call alike, and its tracebacks would bury the cause or fill the disk.
+    frames = "" if outage(error) else "\n" + "".join(traceback.format_tb(error.__traceback__))
+    logger.error("%s failed: %s%s", action, cause_of(error), frames)
 
 
 def cause_of(error: Exception) -> str:
+    """For logs and members."""
     # An operational error speaks of disks, locks and connections. Any other message may quote a pattern.
     if isinstance(error, OperationalError):
-        return f"database error ({str(error).partition('\n')[0]})"
-    return f"unexpected {type(error).__name__}"
+        return f"{_fault(error) or 'database error'} ({str(error).partition('\n')[0]})"
+    return _fault(error) or f"unexpected {type(error).__name__}"
+
+
+def outage(error: BaseException) -> str:
+    """What any caller may be told, with status 503, if the disk or the database is at fault. Else ""."""
+    return f"Teamlore cannot do this now: {fault}. Try again later." if (fault := _fault(error)) else ""
+
+
+def _fault(error: BaseException) -> str:
+    if isinstance(error, OSError):
+        return CAUSES.get(error.errno, "")
+    if not isinstance(error, DatabaseError | InterfaceError):
+        return ""
+    origin = error.__cause__
+    if name := getattr(origin, "sqlite_errorname", None):
+        # An extended name, such as SQLITE_IOERR_WRITE, begins with the primary one.
+        return CAUSES.get("_".join(name.split("_")[:2]), "")
+    state = getattr(origin, "sqlstate", "")
+    # With no state, the server never answered. Classes 08 and 57P are lost connections and shutdowns.
+    lost = state is None or state.startswith(("08", "57P"))
+    return (
+        UNREACHABLE
+        if lost and isinstance(error, OperationalError | InterfaceError)
+        else CAUSES.get(state, "")
+    )
