@@ -20,6 +20,8 @@ def test_the_printed_link_signs_in_once(page, chromium, demo):
 
 
 def test_results_and_the_address_follow_what_is_typed(page):
+    # A busy browser serves keys before timers.
+    page.add_init_script("const soon = setTimeout; setTimeout = (work, delay = 2000) => soon(work, delay);")
     page.goto("/patterns/")
     page.keyboard.press("/")
     page.keyboard.type("pgbouncer cursors")
@@ -27,6 +29,17 @@ def test_results_and_the_address_follow_what_is_typed(page):
     expect(page.locator("#results .row-title").first).to_contain_text("Turn off server-side cursors")
     expect(page).to_have_url(re.compile("q=pgbouncer.+cursors"))
     expect(page.get_by_role("searchbox")).to_be_focused()
+
+
+def test_what_is_typed_before_the_scripts_arrive_is_searched_too(page):
+    held = []
+    page.route("**/shell.js", lambda route: held.append(route))
+    page.goto("/patterns/", wait_until="commit")
+    page.get_by_role("searchbox").fill("pgbouncer cursors")
+    page.unroute("**/shell.js")
+
+    expect(page.locator("#results .row-title").first).to_contain_text("Turn off server-side cursors")
+    assert held
 
 
 def test_a_confirmation_shows_with_its_note(page):

@@ -21,3 +21,10 @@ document.addEventListener("keydown", (event) => {
   if (target.matches("input, textarea")) target.focus();
   else target.click();
 });
+
+// On a slow connection, people type before htmx listens.
+document.addEventListener("DOMContentLoaded", () => {
+  for (const field of document.querySelectorAll("[hx-trigger] [type=search]")) {
+    if (field.value !== field.defaultValue) field.dispatchEvent(new Event("input", { bubbles: true }));
+  }
+});
