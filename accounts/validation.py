@@ -1,7 +1,7 @@
 """Checks that any text from outside passes before it reaches the database."""
 
 import re
-from collections.abc import Sized
+from collections.abc import Collection, Sized
 
 from accounts.errors import Invalid
 
@@ -31,3 +31,9 @@ def check_name(field: str, value: str, limit: int) -> str:
     if not (name := " ".join(check_length(field, value, limit).split())):
         raise Invalid(f"{field} must not be empty.")
     return name
+
+
+def one_of(field: str, value: str, allowed: Collection[str]) -> str:
+    if value not in allowed:
+        raise Invalid(f"{field} must be one of {', '.join(allowed)}.")
+    return value
