@@ -1,11 +1,18 @@
-"""Finds a model's files, in a folder or in the Hugging Face cache, and downloads them into that cache."""
+"""Finds a model's files, in a folder or in the Hugging Face cache, downloads them, and loads them."""
 
+import logging
 import threading
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from accounts.errors import Invalid
+
+logger = logging.getLogger(__name__)
+
+# The files may have been sound, and the memory short.
+RELOAD_SECONDS = 60
 
 
 @dataclass
@@ -15,7 +22,10 @@ class ModelFiles:
     wanted: Sequence[Sequence[str]]
     """For each file, the names that it may have, best first."""
     error: str = ""
+    """Why the model could not be had, when it was last tried."""
     fetching: threading.Lock = field(default_factory=threading.Lock)
+    _broken: object = None
+    _reload_at: float = 0.0
 
     @property
     def folder(self) -> Path | None:
@@ -26,6 +36,36 @@ class ModelFiles:
         found = [next(filter(None, map(self._local, names)), None) for names in self.wanted]
         return [path for path in found if path] if all(found) else None
 
+    def promising(self) -> bool:
+        """Whether the files are here, and are not the very ones that failed to load."""
+        return (paths := self.on_disk()) is not None and _stamp(paths) != self._broken
+
+    def load[T](self, make: Callable[..., T]) -> T | None:
+        """Make the model from the files on disk. Never touches the network."""
+        if not (paths := self.on_disk()):
+            return None
+        if (stamp := _stamp(paths)) == self._broken and time.monotonic() < self._reload_at:
+            return None
+        try:
+            model = make(*paths)
+        except Exception as error:
+            self.error = f"The model {self.source} does not load: {_first_line(error)}"
+            if stamp != self._broken:
+                logger.warning("%s", self.error)
+            self._broken, self._reload_at = stamp, time.monotonic() + RELOAD_SECONDS
+            return None
+        self.error, self._broken = "", None
+        return model
+
+    def obtain[T](self, load: Callable[[], T | None]) -> T:
+        """Download the files if they are absent, and once more if `load` then gives nothing."""
+        for again in (False, True):
+            self.fetch(again=again)
+            self._reload_at = 0.0
+            if model := load():
+                return model
+        raise Invalid(self.error)
+
     def fetch(self, *, again: bool = False) -> list[Path]:
         """Download what is missing, with a progress bar. `again` replaces files that proved corrupt."""
         with self.fetching:
@@ -34,13 +74,13 @@ class ModelFiles:
                     for names in self.wanted:
                         self._download(names, again)
             except Exception as error:
-                self.error = f"The model {self.source} could not be downloaded: {_first_line(error)}"
+                trouble = "is damaged, and could not be replaced" if again else "could not be downloaded"
+                self.error = f"The model {self.source} {trouble}: {_first_line(error)}"
                 raise Invalid(self.error) from None
         if not (paths := self.on_disk()):
             needs = "; ".join(" or ".join(names) for names in self.wanted)
             self.error = f"The model {self.source} lacks one of these files: {needs}."
             raise Invalid(self.error)
-        self.error = ""
         return paths
 
     def _local(self, name: str) -> Path | None:
@@ -66,5 +106,13 @@ class ModelFiles:
                 continue
 
 
+def _stamp(paths: Sequence[Path]) -> object:
+    try:
+        return [(each.st_size, each.st_ctime_ns) for each in map(Path.stat, paths)]
+    except OSError:
+        # Another process is replacing one.
+        return []
+
+
 def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0][:300] or type(error).__name__
+    return (str(error).strip().partition("\n")[0][:300] or type(error).__name__).rstrip(".") + "."

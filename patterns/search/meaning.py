@@ -1,28 +1,22 @@
 """This process's embedding model. Everything works without it, and waits for it only if it is on disk."""
 
-import logging
 import textwrap
 import threading
-import time
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from django.conf import settings
 
-from accounts.errors import Invalid
 from patterns.modelfiles import ModelFiles
 from patterns.text import Text
 
 if TYPE_CHECKING:
     from patterns.search.encoder import Encoder, Vector
 
-logger = logging.getLogger(__name__)
-
 FILES = (("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx"), ("tokenizer.json",))
 PASSAGE = 1_000
 MOST_PASSAGES = 6
-RETRY_SECONDS = 60
 
 
 class Meaning(NamedTuple):
@@ -35,21 +29,17 @@ class Slot:
     def __init__(self, source: str) -> None:
         self.files = ModelFiles(source, FILES)
         self.loaded: Encoder | None = None
-        self.retry_at = 0.0
         self._loading = threading.Lock()
 
     def load(self) -> "Encoder | None":
         with self._loading:
-            if self.loaded is None and time.monotonic() >= self.retry_at and (paths := self.files.on_disk()):
-                from patterns.search.encoder import Encoder
-
-                try:
-                    self.loaded, self.files.error = Encoder(Path(self.files.source).name, *paths), ""
-                except Exception as error:
-                    self.files.error = f"The model {self.files.source} does not load: {str(error)[:300]}"
-                    self.retry_at = time.monotonic() + RETRY_SECONDS
-                    logger.warning("%s", self.files.error)
+            self.loaded = self.loaded or self.files.load(self._make)
         return self.loaded
+
+    def _make(self, model: Path, tokenizer: Path) -> "Encoder":
+        from patterns.search.encoder import Encoder
+
+        return Encoder(Path(self.files.source).name, model, tokenizer)
 
 
 @cache
@@ -70,12 +60,7 @@ def fetch_encoder() -> "Encoder | None":
     if not settings.EMBEDDING_MODEL:
         return None
     slot = _slot(settings.EMBEDDING_MODEL)
-    for again in (False, True):
-        slot.files.fetch(again=again)
-        slot.retry_at = 0.0
-        if slot.load():
-            return slot.loaded
-    raise Invalid(slot.files.error)
+    return slot.files.obtain(slot.load)
 
 
 def model_status() -> tuple[str, str]:
