@@ -2,17 +2,24 @@
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
 from accounts.errors import Refusal
+from accounts.failures import log_failure, outage
 
 HEADINGS = {403: "You cannot do that", 404: "Not found", 409: "This has changed", 429: "Too many attempts"}
 
 
 class RefusalMiddleware(MiddlewareMixin):
-    """Turn a service's refusal into a page, unless the view showed it beside a form."""
+    """Turn an outage or a service's refusal into a page, unless the view showed it beside a form."""
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if sentence := outage(exception):
+            log_failure("A page", exception)
+            context = {"status": 503, "heading": "Not possible right now", "reason": sentence}
+            # Without the request, whose user and messages would ask the database again.
+            return HttpResponse(render_to_string("refused.html", context), status=503)
         if not isinstance(exception, Refusal):
             return None
         heading = HEADINGS.get(exception.status, "That did not work")

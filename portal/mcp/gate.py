@@ -10,7 +10,7 @@ from starlette.requests import Request
 from accounts.actors import Actor
 from accounts.auth import Reader, actor_for_token
 from accounts.errors import RateLimited, Refusal, Unauthenticated
-from accounts.failures import log_failure
+from accounts.failures import log_failure, outage
 from accounts.oauth.terms import InsufficientScope, challenge
 from portal.mcp.executor import in_database_thread
 from portal.mcp.tools import Toolset
@@ -43,7 +43,8 @@ async def authenticate(request: Request) -> Actor:
         raise HTTPException(refusal.status, str(refusal)) from None
     except Exception as error:
         log_failure("Checking a token", error)
-        raise HTTPException(503, "The portal cannot use its database or cache. Its log has more.") from None
+        cause = outage(error) or "The portal cannot use its database or cache. Its log has more."
+        raise HTTPException(503, cause) from None
 
 
 def check_scope(request: Request, actor: Actor, toolset: Toolset, message: object) -> None:

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from oauthlib.oauth2.rfc6749.errors import CustomOAuth2Error, InvalidRequestError, OAuth2Error
 
+from accounts.failures import log_failure, outage
 from accounts.oauth.terms import names_this_portal, resource_at
 
 type View = Callable[..., HttpResponse]
@@ -34,6 +35,12 @@ def endpoint(method: str) -> Callable[[View], View]:
                     response = HttpResponse(status=status, headers={"Allow": method})
             except OAuth2Error as error:
                 response = JsonResponse(dict(error.twotuples), status=error.status_code)
+            except Exception as error:
+                if not (cause := outage(error)):
+                    raise
+                log_failure("An OAuth call", error)
+                answer = {"error": "temporarily_unavailable", "error_description": cause}
+                response = JsonResponse(answer, status=503)
             if response.status_code == 429:
                 response["Retry-After"] = 60
             for name, value in HEADERS.items():
