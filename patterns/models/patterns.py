@@ -113,6 +113,11 @@ class Pattern(models.Model):
         return "disputed" if self.dispute_id else "vouched" if self.vouched else "unreviewed"
 
     @property
+    def seen(self) -> str:
+        """What a form sends back with a decision; `services.seen` reads it."""
+        return f"{self.revision.number}.{self.state}.{self.corrections}.{self.dispute_id or 0}"
+
+    @property
     def possibly_stale(self) -> str:
         """Why the code may have moved on since the last confirmation, or ""."""
         return str(Drift(self.stale_file, self.stale_percent)) if self.stale_since else ""

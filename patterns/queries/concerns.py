@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, time, timedelta
 from typing import NamedTuple
 
-from django.db.models import Count, Min, QuerySet
+from django.db.models import Count, Min, Q, QuerySet
 
 from accounts.actors import Actor
-from patterns.models import Pattern, Proposal, Status
+from patterns.models import Document, Pattern, Proposal, Status
 from patterns.queries.conflicts import open_conflicts
+from patterns.queries.documents import held_documents
 from patterns.queries.exposure import recent_servings
 from patterns.queries.patterns import live, proposals, trash
 from patterns.queries.scores import exact_confidence
@@ -35,6 +36,7 @@ class Concern(NamedTuple):
     since: datetime
     conflict: int | None = None
     least_served: int = 0
+    document: int | None = None
 
 
 Finder = Callable[[Actor, datetime], Iterator[Concern]]
@@ -42,8 +44,10 @@ Finder = Callable[[Actor, datetime], Iterator[Concern]]
 
 def open_proposals(actor: Actor) -> QuerySet[Proposal]:
     """Those that can still be accepted."""
-    changeable = (Status.LIVE, Status.PENDING)
-    return proposals(actor).filter(status=Proposal.Status.OPEN, pattern__status__in=changeable)
+    # A pattern that is held again shows only to its creator, whoever has proposed an edit of it.
+    theirs = Q() if actor.can_moderate else Q(pattern__creator=actor.user)
+    changeable = Q(pattern__status=Status.LIVE) | (Q(pattern__status=Status.PENDING) & theirs)
+    return proposals(actor).filter(changeable, status=Proposal.Status.OPEN)
 
 
 def _disputes(actor: Actor, now: datetime) -> Iterator[Concern]:
@@ -77,6 +81,16 @@ def held(patterns: QuerySet[Pattern]) -> Iterator[Concern]:
     for pk, project, captured, why, since in patterns.filter(status=Status.PENDING).values_list(*columns):
         # Captures come in numbers, and their authors can release them.
         yield Concern((pk,), (project,), 0.2 if captured else 0.5, f"Held because {why}.", since)
+
+
+def _documents(actor: Actor, now: datetime) -> Iterator[Concern]:
+    return unreadable(held_documents(actor))
+
+
+def unreadable(documents: QuerySet[Document]) -> Iterator[Concern]:
+    rows = documents.order_by("pk").values_list("pk", "project", "current__suspicion", "current__created_at")
+    for pk, project, why, since in rows:
+        yield Concern((), (project,), 0.5, f"A bank file, held because {why}.", since, document=pk)
 
 
 def _proposals(actor: Actor, now: datetime) -> Iterator[Concern]:
@@ -123,6 +137,7 @@ KINDS: dict[str, Finder] = {
     "deletion": _deletions,
     "conflict": _conflicts,
     "pending": _pending,
+    "document": _documents,
     "proposal": _proposals,
     "stale": _stale,
     "fading": _fading,

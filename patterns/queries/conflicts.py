@@ -6,7 +6,8 @@ from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.actors import Actor
-from accounts.errors import Invalid, NotFound
+from accounts.errors import NotFound
+from accounts.validation import one_of
 from patterns.models import Conflict, Pattern, Status
 from patterns.queries.patterns import get_pattern, in_given_order, visible
 
@@ -68,12 +69,6 @@ def between(one: Pattern, other: Pattern) -> QuerySet[Conflict]:
 def share_readers(one: Pattern, other: Pattern) -> bool:
     """Whether both can reach the same agent."""
     return one.project_id == other.project_id or None in (one.project_id, other.project_id)
-
-
-def one_of(name: str, value: str, allowed: Sequence[str]) -> str:
-    if value not in allowed:
-        raise Invalid(f"{name} must be one of {', '.join(allowed)}.")
-    return value
 
 
 def opponents(actor: Actor, patterns: Sequence[Pattern]) -> dict[int, list[tuple[Conflict, Pattern]]]:

@@ -30,6 +30,10 @@ def held_documents(actor: Actor) -> QuerySet[Document]:
     return documents(actor).exclude(CLEAR)
 
 
+def own_held_documents(actor: Actor) -> QuerySet[Document]:
+    return documents(actor).exclude(CLEAR).filter(current__user=actor.user)
+
+
 def banks(actor: Actor) -> QuerySet[Project]:
     """The projects that have a document."""
     return projects(actor).filter(

@@ -8,12 +8,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.actors import Actor
-from accounts.errors import Invalid
 from accounts.models import Role
-from patterns.models import Conflict, Pattern, Proposal, Vote
+from accounts.validation import one_of
+from patterns.models import Conflict, Document, Pattern, Proposal, Vote
 from patterns.models.patterns import CAPTURED
-from patterns.queries.concerns import KINDS, Concern, Finder, held, open_proposals, proposed
+from patterns.queries.concerns import KINDS, Concern, Finder, held, open_proposals, proposed, unreadable
 from patterns.queries.disputes import open_corrections
+from patterns.queries.documents import documents, own_held_documents
 from patterns.queries.exposure import sessions_served
 from patterns.queries.filters import at_paths, checked_paths
 from patterns.queries.patterns import in_given_order
@@ -32,10 +33,11 @@ class Item:
     doubt: float
     reason: str
     patterns: list[Pattern] = field(default_factory=list)
-    """One, or a conflict's two."""
+    """One, a conflict's two, or none for a document."""
     corrections: list[Vote] = field(default_factory=list)
     proposals: list[Proposal] = field(default_factory=list)
     conflict: Conflict | None = None
+    document: Document | None = None
 
     @property
     def since(self) -> datetime:
@@ -66,12 +68,13 @@ def review_queue(
 def own_queue(
     actor: Actor, *, kind: str = "", project: str = "", path: str = "", page: slice = FIRST_PAGE
 ) -> Queue:
-    """The actor's captures that wait for release, and their patterns and edits that wait for a moderator."""
+    """The actor's captures that wait for release, and what else of theirs waits for a moderator."""
     patterns = actor.team.patterns.filter(creator=actor.user)
     edits = open_proposals(actor).filter(user=actor.user)
     kinds: dict[str, Finder] = {
         "capture": lambda *_: held(patterns.filter(**ONLY_CAPTURED)),
         "pending": lambda *_: held(patterns.exclude(**ONLY_CAPTURED)),
+        "document": lambda *_: unreadable(own_held_documents(actor)),
         "proposal": lambda *_: proposed(edits),
     }
     return _queue(actor, kinds, edits, kind, project, path, page)
@@ -86,8 +89,8 @@ def _queue(
     path: str,
     page: slice,
 ) -> Queue:
-    if kind and kind not in kinds:
-        raise Invalid(f"kind must be one of {', '.join(kinds)}.")
+    if kind:
+        one_of("kind", kind, list(kinds))
     reach = {None, get_project(actor, project).pk} if project.strip() else None
     items = [
         item for item in _ranked(actor, kinds) if reach is None or reach.issuperset(item.concern.projects)
@@ -105,25 +108,27 @@ def _ranked(actor: Actor, kinds: dict[str, Finder]) -> list[Item]:
     now = timezone.now()
     found = [(kind, concern) for kind, find in kinds.items() for concern in find(actor, now)]
     served = sessions_served({pk for _, concern in found for pk in concern.patterns}, now)
-    items: dict[tuple[int, ...], Item] = {}
+    items: dict[object, Item] = {}
     for kind, concern in found:
-        sessions, doubt = max(served[pk] for pk in concern.patterns), round(concern.doubt, 3)
+        sessions = max((served[pk] for pk in concern.patterns), default=0)
+        doubt, subject = round(concern.doubt, 3), concern.patterns or concern.document
         if sessions < concern.least_served:
             continue
-        if item := items.get(concern.patterns):
+        if item := items.get(subject):
             item.doubt, item.reason = max(item.doubt, doubt), f"{item.reason} {concern.reason}"
         else:
-            items[concern.patterns] = Item(kind, concern, sessions, doubt, concern.reason)
+            items[subject] = Item(kind, concern, sessions, doubt, concern.reason)
     return sorted(items.values(), key=lambda item: (-item.harm, item.since, item.concern.patterns))
 
 
 def _loaded(actor: Actor, items: list[Item], edits: QuerySet[Proposal]) -> list[Item]:
-    """Fetch the rows of one page. An item whose pattern was purged meanwhile is left out."""
+    """Fetch the rows of one page. An item whose subject was purged meanwhile is left out."""
     ids = [pk for item in items for pk in item.concern.patterns]
     patterns = {pattern.pk: pattern for pattern in in_given_order(actor, ids)}
     conflicts = actor.team.conflicts.in_bulk(
         [item.concern.conflict for item in items if item.concern.conflict]
     )
+    files = documents(actor).in_bulk([item.concern.document for item in items if item.concern.document])
     corrections = open_corrections([item.concern.patterns[0] for item in items if item.kind == "dispute"])
     proposals = defaultdict(list)
     for proposal in edits.filter(pattern__in=ids).select_related("pattern__project"):
@@ -133,7 +138,9 @@ def _loaded(actor: Actor, items: list[Item], edits: QuerySet[Proposal]) -> list[
         item.patterns = [patterns[pk] for pk in item.concern.patterns]
         if item.concern.conflict:
             item.conflict = conflicts.get(item.concern.conflict)
+        elif item.concern.document:
+            item.document = files.get(item.concern.document)
         else:
             pk = item.patterns[0].pk
             item.corrections, item.proposals = corrections.get(pk, []), proposals[pk]
-    return items
+    return [item for item in items if item.patterns or item.document]

@@ -1,7 +1,9 @@
 """Which version each agent session has seen. It is in the database, so that every process knows."""
 
+from contextlib import suppress
 from datetime import timedelta
 
+from django.db import DatabaseError
 from django.utils import timezone
 
 from accounts.actors import Actor
@@ -18,7 +20,8 @@ def read_document(actor: Actor, project: str, name: str) -> Document:
     document = get_document(actor, project, name)
     readable(actor, document.version).refresh_from_db(fields=["content"])
     if actor.can_write and actor.session and version_seen(actor, document) != document.version.number:
-        with writing(actor, Role.MEMBER, "read documents"):
+        # On a full disk reads go on, and a later update is told to read again.
+        with suppress(DatabaseError), writing(actor, Role.MEMBER, "read documents"):
             _note(actor, document)
     return document
 

@@ -10,11 +10,12 @@ from accounts.actors import Actor
 from accounts.errors import Invalid
 from accounts.models import Role
 from accounts.services.writing import record, writing
+from accounts.validation import one_of
 from patterns import limits
 from patterns.conflicts.candidates import Neighbourhood
-from patterns.models import Conflict, Pattern, Status
-from patterns.queries.conflicts import OPPONENTS, between, one_of, open_conflicts, share_readers
-from patterns.queries.patterns import get_pattern
+from patterns.models import Conflict, Pattern
+from patterns.queries.conflicts import OPPONENTS, between, open_conflicts, share_readers
+from patterns.services.permissions import permitted
 from patterns.text import Inspection
 
 MOST_OPEN_FLAGS = 25
@@ -111,14 +112,9 @@ def _adds_to(claim: Claim, conflict: Conflict) -> bool:
 
 
 def _live_pair(actor: Actor, pattern_id: str, other_id: str) -> tuple[Pattern, Pattern]:
-    one, other = get_pattern(actor, pattern_id), get_pattern(actor, other_id)
+    one, other = permitted(actor, "flag", pattern_id), permitted(actor, "flag", other_id)
     if one == other:
         raise Invalid("A pattern cannot conflict with itself. Give two different ids.")
-    for side in (one, other):
-        if side.status != Status.LIVE:
-            raise Invalid(
-                f"Pattern {side.uid} is {side.get_status_display().lower()}; only live ones conflict."
-            )
     return one, other
 
 

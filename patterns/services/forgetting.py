@@ -3,25 +3,19 @@
 from collections.abc import Sequence
 
 from accounts.actors import Actor
-from accounts.errors import Invalid
 from accounts.models import Event, Role
 from accounts.services.writing import event, record, writing
 from patterns.models import Pattern, Status
-from patterns.queries.patterns import get_pattern, trash, visible_or_trash
+from patterns.queries.patterns import get_pattern, visible_or_trash
 from patterns.search.index import scrub
-from patterns.services.holding import DISCARDED
-from patterns.services.moderating import not_withdrawn, set_status
-from patterns.services.withdrawing import settle
+from patterns.services.moderating import set_status
+from patterns.services.permissions import acting_on
+from patterns.services.reverting import settle_status
 
 
 def forget_pattern(actor: Actor, pattern_id: str) -> Pattern:
     """Take a pattern out of every read. It can be restored until it is purged."""
-    with writing(actor, Role.MEMBER, "forget patterns"):
-        pattern = not_withdrawn(get_pattern(actor, pattern_id))
-        if not actor.is_person(pattern.creator_id):
-            actor.require(Role.MODERATOR, "forget someone else's pattern (anyone may correct it)")
-        if pattern.status in DISCARDED:
-            actor.require(Role.MODERATOR, f"forget a {pattern.status} pattern")
+    with acting_on(actor, "forget", pattern_id) as pattern:
         pattern.deletion_unseen = pattern.relied_on and not actor.can_moderate
         set_status(actor, pattern, Status.FORGOTTEN, pattern.status_reason)
         record(actor, "pattern.forgotten", pattern.uid)
@@ -30,8 +24,7 @@ def forget_pattern(actor: Actor, pattern_id: str) -> Pattern:
 
 def accept_deletion(actor: Actor, pattern_id: str) -> Pattern:
     """Note that a moderator has seen a vouched-for pattern go, which lets it be purged in time."""
-    with writing(actor, Role.MODERATOR, "accept a deletion"):
-        pattern = get_pattern(actor, pattern_id, among=trash(actor))
+    with acting_on(actor, "accept_deletion", pattern_id) as pattern:
         pattern.deletion_unseen = False
         pattern.save()
         record(actor, "pattern.deletion_accepted", pattern.uid)
@@ -40,24 +33,16 @@ def accept_deletion(actor: Actor, pattern_id: str) -> Pattern:
 
 def restore_pattern(actor: Actor, pattern_id: str) -> Pattern:
     """Undo the last thing that took a pattern away: forgetting, setting aside, rejecting or retiring."""
-    with writing(actor, Role.MEMBER, "restore patterns"):
-        pattern = not_withdrawn(get_pattern(actor, pattern_id, among=visible_or_trash(actor)))
-        if pattern.status == Status.FORGOTTEN:
-            pattern.deletion_unseen = False
-            set_status(actor, pattern, pattern.former_status, pattern.status_reason)
-            if pattern.revisions.filter(withdrawal__isnull=False).exists():
-                settle(actor, pattern)
-        elif pattern.status == Status.SET_ASIDE:
-            set_status(actor, pattern, Status.PENDING, pattern.status_reason)
-        elif pattern.status == Status.REJECTED:
-            actor.require(Role.MODERATOR, "restore a rejected pattern")
-            set_status(actor, pattern, Status.PENDING, "a moderator reopened it")
-        elif pattern.status == Status.RETIRED:
-            actor.require(Role.MODERATOR, "restore a retired pattern")
-            pattern.replaced_by, pattern.merged = None, False
+    with acting_on(actor, "restore", pattern_id) as pattern:
+        if pattern.status == Status.RETIRED:
             set_status(actor, pattern, Status.LIVE)
+        elif pattern.status == Status.REJECTED:
+            set_status(actor, pattern, Status.PENDING, "a moderator reopened it")
         else:
-            raise Invalid(f"Pattern {pattern.uid} is {pattern.status}; there is nothing to restore.")
+            back_to = pattern.former_status if pattern.status == Status.FORGOTTEN else Status.PENDING
+            pattern.deletion_unseen = False
+            set_status(actor, pattern, back_to, pattern.status_reason)
+            settle_status(actor, pattern)
         record(actor, "pattern.restored", pattern.uid, status=pattern.status)
     return pattern
 

@@ -4,7 +4,7 @@ from accounts.actors import Actor
 from accounts.errors import Invalid
 from accounts.models import Role
 from accounts.services.writing import record, writing
-from accounts.validation import check_name
+from accounts.validation import check_name, one_of
 from patterns import limits
 from patterns.models import Alias, Project
 from patterns.origins import PREFIX, hashed_names
@@ -41,9 +41,7 @@ def _project_with_hash(actor: Actor, name: str) -> Project | None:
 
 def destination(actor: Actor, scope: str, reference: str) -> Project | None:
     """The project that a pattern goes to, or none for a global one. The caller holds the write lock."""
-    if scope not in ("", "project", "global"):
-        raise Invalid("scope must be one of project, global.")
-    if scope == "global":
+    if scope and one_of("scope", scope, ["project", "global"]) == "global":
         return None
     if reference.strip():
         return ensure_project(actor, reference)

@@ -6,8 +6,8 @@ from accounts.actors import Actor
 from accounts.errors import Invalid, Outdated
 from accounts.models import Role
 from accounts.services.writing import writing
+from accounts.validation import one_of
 from patterns.models import Pattern
-from patterns.queries.conflicts import one_of
 from patterns.queries.patterns import get_pattern, get_proposal, visible_or_trash
 from patterns.services import forgetting, moderating
 from patterns.services.revising import decide_proposal

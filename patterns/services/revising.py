@@ -16,9 +16,11 @@ from patterns.search.index import reindex_pattern
 from patterns.services.embedding import embed_after_commit
 from patterns.services.holding import reason_to_hold
 from patterns.services.outcomes import Changed
+from patterns.services.permissions import permitted
 from patterns.services.projects import destination
 from patterns.services.retracting import advice_changed
 from patterns.services.scoring import rescore
+from patterns.services.seen import UNCHECKED, Seen
 from patterns.text import Inspection, Text
 
 MOST_OPEN_PROPOSALS = 5
@@ -65,21 +67,19 @@ def restore_revision(actor: Actor, pattern_id: str, number: int) -> Changed:
     return edit_pattern(actor, pattern_id, old.text.as_dict(), scope=scope, project=project)
 
 
-def decide_proposal(actor: Actor, proposal_id: int, *, accept: bool) -> Pattern:
+def decide_proposal(actor: Actor, proposal_id: int, *, accept: bool, seen: Seen = UNCHECKED) -> Pattern:
+    """`seen` is the pattern against which the proposal's changes were shown."""
     with writing(actor, Role.MODERATOR, "decide on proposals"):
         proposal = get_proposal(actor, proposal_id)
         if proposal.status != Proposal.Status.OPEN:
             raise Outdated(f"This proposal was already {proposal.status}.")
-        pattern = get_pattern(actor, str(proposal.pattern.uid))
-        if accept:
-            _require_changeable(pattern)
-            author: dict[str, Any] = {
-                "user": proposal.user,
-                "token": proposal.token,
-                "session": proposal.session,
-                "proposal": proposal,
-            }
-            text, project = proposed_wording(proposal, pattern)
+        uid = str(proposal.pattern.uid)
+        pattern = permitted(actor, "change", uid) if accept else get_pattern(actor, uid)
+        seen.require(pattern)
+        text, project = proposed_wording(proposal, pattern)
+        # Two people may propose the same, and the second must not cost the text its votes.
+        if accept and (text, project) != (pattern.revision.text, pattern.project):
+            author = {name: getattr(proposal, name) for name in actor.authorship} | {"proposal": proposal}
             add_revision(pattern, text, project, author, by_moderator=True)
         proposal.status = Proposal.Status.ACCEPTED if accept else Proposal.Status.REJECTED
         proposal.decided_by, proposal.decided_at = actor.user, timezone.now()
@@ -98,12 +98,8 @@ def proposed_wording(proposal: Proposal, pattern: Pattern) -> tuple[Text, Projec
 
 def changeable(actor: Actor, pattern_id: str, revision: int | None) -> Pattern:
     """The pattern, if it can take a vote or an edit that was made on that revision."""
-    pattern = get_pattern(actor, pattern_id)
-    _require_changeable(pattern)
-    if revision is not None and revision != pattern.revision.number:
-        raise Outdated(
-            f"This pattern is now at revision {pattern.revision.number}, not {revision}. Read it again first."
-        )
+    pattern = permitted(actor, "change", pattern_id)
+    Seen(revision).require(pattern)
     return pattern
 
 
@@ -165,13 +161,6 @@ def make_current(pattern: Pattern, revision: Revision) -> None:
     reindex_pattern(pattern)
     advice_changed(pattern.team)
     embed_after_commit(pattern)
-
-
-def _require_changeable(pattern: Pattern) -> None:
-    if pattern.status not in (Status.LIVE, Status.PENDING):
-        successor = f" Pattern {pattern.replaced_by.uid} replaced it." if pattern.replaced_by else ""
-        status = pattern.get_status_display().lower()
-        raise Invalid(f"Pattern {pattern.uid} is {status}, so it takes no votes or edits.{successor}")
 
 
 def reason_to_propose(actor: Actor, pattern: Pattern, text: Text) -> str:

@@ -8,13 +8,14 @@ from accounts.actors import Actor
 from accounts.errors import Invalid, Outdated
 from accounts.models import Role
 from accounts.services.writing import writing
-from accounts.validation import check_count
+from accounts.validation import check_count, one_of
 from patterns.models import Conflict, Pattern
-from patterns.queries.conflicts import get_conflict, one_of
+from patterns.queries.conflicts import get_conflict
 from patterns.queries.patterns import get_pattern
 from patterns.services.merging import close, merge_patterns
 from patterns.services.moderating import retire_pattern
 from patterns.services.revising import edit_pattern
+from patterns.services.seen import Seen
 
 Outcome = Conflict.Outcome
 
@@ -52,8 +53,10 @@ def settle_conflict(
         _check_arguments(outcome, keep, edits)
         if conflict.state != Conflict.Status.OPEN:
             raise Outdated(f"Conflict {conflict.pk} is {conflict.state}, not open.")
-        if revisions and list(revisions) != [side.revision.number for side in conflict.sides]:
-            raise Outdated(f"A side of conflict {conflict.pk} was edited after you read it. Read it again.")
+        if revisions and len(revisions) != len(conflict.sides):
+            raise Invalid("revisions takes two numbers, one for each side.")
+        for side, revision in zip(conflict.sides, revisions, strict=False):
+            Seen(revision).require(side)
         notices = [notice for edit in edits for notice in _edit(actor, conflict, edit)]
         if keep:
             kept = _side(actor, conflict, keep)

@@ -41,7 +41,8 @@ def digest(team: Team, queue: Queue) -> Message:
 
 def _line(item: Item) -> str:
     served = f" Served to {_count(item.served, 'agent session')} lately." if item.served else ""
-    return f"{' and '.join(map(_name, item.patterns))}: {escape(item.reason, quote=False)}{served}"
+    subject = _quote(str(item.document)) if item.document else " and ".join(map(_name, item.patterns))
+    return f"{subject}: {escape(item.reason, quote=False)}{served}"
 
 
 def _name(pattern: Pattern) -> str:

@@ -13,16 +13,12 @@ from accounts.models import Role, User
 from accounts.services.writing import record, writing
 from accounts.validation import check_length
 from patterns import limits
-from patterns.models import Pattern, Status, Vote, Withdrawal, Withdrawn
+from patterns.models import Status, Withdrawal, Withdrawn
 from patterns.queries import withdrawals as queries
-from patterns.queries.evidence import votes_on
 from patterns.queries.patterns import in_given_order
-from patterns.screening import suspicion
 from patterns.services.document_withdrawing import put_documents_back, withdraw_documents
 from patterns.services.moderating import set_status
-from patterns.services.retracting import advice_changed
-from patterns.services.revising import make_current
-from patterns.services.scoring import rescore
+from patterns.services.reverting import settle
 from patterns.text import Inspection
 
 BATCH = 25
@@ -86,39 +82,6 @@ def undo_withdrawal(actor: Actor, withdrawal_id: int) -> Withdrawal:
         withdrawal.save()
         record(actor, "withdrawal.undone", withdrawal.pk)
     return withdrawal
-
-
-def settle(actor: Actor, pattern: Pattern) -> None:
-    """Give a pattern its latest text that stands, or take it away if none does. The caller holds the lock."""
-    history = pattern.revisions.order_by("number").values_list("pk", "digest", "withdrawal")
-    standing = queries.latest_standing((pk, digest, bool(gone)) for pk, digest, gone in history)
-    if standing is None and pattern.status not in (Status.WITHDRAWN, Status.FORGOTTEN):
-        set_status(actor, pattern, Status.WITHDRAWN, pattern.status_reason)
-        _unmerge(actor, pattern)
-    if standing and pattern.status == Status.WITHDRAWN:
-        set_status(actor, pattern, pattern.former_status, pattern.status_reason)
-    if standing and standing != pattern.current_id:
-        make_current(pattern, pattern.revisions.get(pk=standing))
-    else:
-        pattern.relied_on = False
-        rescore(pattern)
-    _hold_unless_approved(actor, pattern)
-    advice_changed(actor.team)
-
-
-def _hold_unless_approved(actor: Actor, pattern: Pattern) -> None:
-    """Text that reads like an attack is live only for as long as a moderator's word for it stands."""
-    if hold := suspicion("\n".join(pattern.revision.text.prose)):
-        approved = pattern.revision.by_moderator or votes_on(pattern).filter(kind=Vote.Kind.APPROVE).exists()
-        if pattern.status == (Status.PENDING if approved else Status.LIVE):
-            set_status(actor, pattern, *((Status.LIVE, "") if approved else (Status.PENDING, hold)))
-
-
-def _unmerge(actor: Actor, survivor: Pattern) -> None:
-    for duplicate in actor.team.patterns.filter(replaced_by=survivor, status=Status.RETIRED, merged=True):
-        duplicate.replaced_by, duplicate.merged = None, False
-        set_status(actor, duplicate, Status.LIVE)
-        record(actor, "pattern.restored", duplicate.uid, status=duplicate.status)
 
 
 def _mark(withdrawal: Withdrawal, patterns: Sequence[int]) -> set[int]:

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator
 from patterns import limits
 from patterns.arguments import Arguments, TextArguments, as_list
 from patterns.queries.filters import SCOPES, STATES
+from patterns.services.seen import Seen
 
 PROJECT = "A name or a git remote. Default: the Teamlore-Project header."
 
@@ -39,6 +40,18 @@ class NewPattern(TextArguments):
     project: str = Field("", description=PROJECT)
     contributor: str = Field("", description="A label. The token's holder is recorded either way.")
     captured: bool = Field(False, description="Captured by an agent: in a team, pending until released.")
+
+
+class AsRead(Arguments):
+    """The pattern's keys as you read them. The decision is refused if one that is given has changed."""
+
+    revision: int | None = None
+    status: str | None = None
+    corrections: int | None = None
+
+    @property
+    def seen(self) -> Seen:
+        return Seen(self.revision, self.status, self.corrections)
 
 
 class Confirmation(Arguments):

@@ -7,12 +7,12 @@ from ninja import Query, Router
 from pydantic import Field
 
 from patterns import wire
-from patterns.arguments import Arguments
 from patterns.models import Pattern
 from patterns.queries import patterns
-from patterns.services import forgetting, moderating
+from patterns.services import forgetting
+from patterns.services.decisions import decide
 from portal.api import shapes
-from portal.api.arguments import Paging
+from portal.api.arguments import AsRead, Paging
 from portal.api.calls import Call
 from portal.api.errors import ERRORS
 from portal.api.paging import page_of
@@ -21,15 +21,11 @@ router = Router(tags=["moderation"])
 PATTERN: dict[Any, Any] = {200: shapes.Pattern, **ERRORS}
 
 
-class Approval(Arguments):
-    revision: int | None = Field(None, description="The revision that you read. Refused if it has changed.")
-
-
-class Pin(Approval):
+class Pin(AsRead):
     review_on: date | None = Field(None, description="When it comes up for review. Default: in 180 days.")
 
 
-class Rejection(Arguments):
+class Rejection(AsRead):
     reason: str = ""
 
 
@@ -51,51 +47,51 @@ class Purged(TypedDict):
 
 
 @router.post("patterns/{id}/approve", response=PATTERN)
-def approve_pattern(request: Call, id: str, given: Approval | None = None) -> wire.Json:
+def approve_pattern(request: Call, id: str, given: AsRead | None = None) -> wire.Json:
     """Vouch for the current text: it goes live, its clock restarts, and its disputes are settled."""
-    return wire.pattern(moderating.approve_pattern(request.auth, id, **dict(given or {})))
+    return _decide(request, "approve", id, given)
 
 
 @router.post("patterns/{id}/reject", response=PATTERN)
 def reject_pattern(request: Call, id: str, given: Rejection | None = None) -> wire.Json:
     """Turn a pending pattern down. A live one is retired."""
-    return wire.pattern(moderating.reject_pattern(request.auth, id, **dict(given or {})))
+    return _decide(request, "reject", id, given)
 
 
 @router.post("patterns/{id}/retire", response=PATTERN)
 def retire_pattern(request: Call, id: str, given: Retirement | None = None) -> wire.Json:
     """Take a live pattern out of search. Its id still resolves, to say why."""
-    return wire.pattern(moderating.retire_pattern(request.auth, id, **dict(given or {})))
+    return _decide(request, "retire", id, given)
 
 
 @router.post("patterns/{id}/pin", response=PATTERN)
 def pin_pattern(request: Call, id: str, given: Pin | None = None) -> wire.Json:
     """Approve a live pattern and stop its decay. Pinning again sets a new review date."""
-    return wire.pattern(moderating.pin_pattern(request.auth, id, **dict(given or {})))
+    return _decide(request, "pin", id, given)
 
 
 @router.post("patterns/{id}/unpin", response=PATTERN)
-def unpin_pattern(request: Call, id: str) -> wire.Json:
+def unpin_pattern(request: Call, id: str, given: AsRead | None = None) -> wire.Json:
     """Let the pattern decay again."""
-    return wire.pattern(moderating.unpin_pattern(request.auth, id))
+    return _decide(request, "unpin", id, given)
 
 
 @router.post("patterns/{id}/release", response=PATTERN)
-def release_capture(request: Call, id: str) -> wire.Json:
+def release_capture(request: Call, id: str, given: AsRead | None = None) -> wire.Json:
     """Let an automatic capture go live, unreviewed."""
-    return wire.pattern(moderating.release_capture(request.auth, id))
+    return _decide(request, "release", id, given)
 
 
 @router.post("patterns/{id}/restore", response=PATTERN)
-def restore_pattern(request: Call, id: str) -> wire.Json:
+def restore_pattern(request: Call, id: str, given: AsRead | None = None) -> wire.Json:
     """Undo forgetting, setting aside, rejecting or retiring. A member can undo their own forgetting."""
-    return wire.pattern(forgetting.restore_pattern(request.auth, id))
+    return _decide(request, "restore", id, given)
 
 
 @router.post("patterns/{id}/accept-deletion", response=PATTERN)
-def accept_deletion(request: Call, id: str) -> wire.Json:
+def accept_deletion(request: Call, id: str, given: AsRead | None = None) -> wire.Json:
     """Let a vouched-for pattern that its creator forgot be purged in time."""
-    return wire.pattern(forgetting.accept_deletion(request.auth, id))
+    return _decide(request, "accept_deletion", id, given)
 
 
 @router.post("patterns/{id}/purge", response={200: Purged, **ERRORS})
@@ -110,6 +106,12 @@ def list_trash(request: Call, given: Query[Paging]) -> wire.Json:
     """The forgotten patterns that you can restore, the latest first."""
     found = patterns.with_text(patterns.trash(request.auth)).defer("current__details")
     return page_of(found.order_by("-status_changed_at", "-pk"), _trashed, given)
+
+
+def _decide(request: Call, decision: str, pattern_id: str, given: AsRead | None) -> wire.Json:
+    given = given or AsRead()
+    more = given.model_dump(exclude=set(AsRead.model_fields))
+    return wire.pattern(decide(request.auth, decision, pattern_id, given.seen, **more))
 
 
 def _trashed(gone: Pattern) -> wire.Json:

@@ -6,14 +6,14 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict
 from ninja import Query, Router
 from pydantic import Field
 
-from patterns import models, wire
+from patterns import models, wire, wire_documents
 from patterns.queries import concerns, misses, patterns, review
 from patterns.search.searching import window
 from patterns.services.comparing import changes_of
 from patterns.services.dismissing import dismiss_search
 from patterns.services.revising import decide_proposal
-from portal.api import shapes
-from portal.api.arguments import Paging
+from portal.api import document_shapes, shapes
+from portal.api.arguments import AsRead, Paging
 from portal.api.calls import Call
 from portal.api.errors import ERRORS
 from portal.api.paging import page, page_of
@@ -70,6 +70,7 @@ class QueueItem(TypedDict):
     proposals: list[Proposal]
     conflict_id: NotRequired[int]
     conflict_reason: NotRequired[str]
+    document: NotRequired[document_shapes.Document]
 
 
 class QueuePage(shapes.Page):
@@ -105,7 +106,7 @@ def review_queue(request: Call, given: Query[QueueFilter]) -> wire.Json:
 
 @router.get("review/mine", response={200: QueuePage, **ERRORS})
 def own_queue(request: Call, given: Query[QueueFilter]) -> wire.Json:
-    """Your captures that wait for release, and your patterns and edits that wait for a moderator."""
+    """Your captures that wait for release, and what else of yours waits for a moderator."""
     return _queue(request, review.own_queue, given)
 
 
@@ -119,9 +120,9 @@ def list_proposals(request: Call, given: Query[ProposalFilter]) -> wire.Json:
 
 
 @router.post("proposals/{id}/accept", response={200: shapes.Pattern, **ERRORS})
-def accept_proposal(request: Call, id: int) -> wire.Json:
+def accept_proposal(request: Call, id: int, given: AsRead | None = None) -> wire.Json:
     """Apply the proposal's changes to the current text, and vouch for the result."""
-    return wire.pattern(decide_proposal(request.auth, id, accept=True))
+    return wire.pattern(decide_proposal(request.auth, id, accept=True, seen=(given or AsRead()).seen))
 
 
 @router.post("proposals/{id}/reject", response={200: shapes.Pattern, **ERRORS})
@@ -159,6 +160,7 @@ def _item(request: Call, item: review.Item) -> wire.Json:
         ],
         "proposals": [_proposal(each) for each in item.proposals],
         **({"conflict_id": conflict.pk, "conflict_reason": conflict.reason} if conflict else {}),
+        **({"document": wire_documents.document(request.auth, item.document)} if item.document else {}),
     }
 
 
