@@ -24,12 +24,12 @@ def walk(root: Path, enter: Callable[[Path], bool] = lambda _: True) -> Iterator
             yield Refused(path.relative_to(root).as_posix(), f"it cannot be read: {error.strerror}.")
 
 
-def read_file(path: Path) -> bytes:
+def read_file(path: Path, limit: int = LARGEST_FILE) -> bytes:
     try:
         if not path.is_file():
             raise Invalid("it is not an ordinary file.")
-        if path.stat().st_size > LARGEST_FILE:
-            raise Invalid(f"it is over the limit of {LARGEST_FILE // 2**20} MB for a file that is read.")
+        if path.stat().st_size > limit:
+            raise Invalid(f"it is over the limit of {limit // 1024:,} KB for such a file.")
         return path.read_bytes()
     except OSError as error:
         raise Invalid(f"it cannot be read: {error.strerror}.") from None

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field
@@ -10,7 +11,7 @@ from pydantic import Field
 from accounts.errors import Invalid
 from patterns.arguments import Arguments, Moment, TextArguments
 from patterns.exchange import team_file
-from patterns.exchange.decoding import decode_lines
+from patterns.exchange.json_lines import JsonLines
 from patterns.exchange.records import Count, DocumentRecord, Entry, Record, Refused, Skipped
 
 UNTRUSTED = ("disputed", "pending", "set_aside", "rejected", "retired", "withdrawn", "forgotten")
@@ -56,42 +57,30 @@ class ExportedDocument(Arguments):
     versions: list[ExportedVersion] = Field(min_length=1)
 
 
-def read(data: bytes) -> Iterator[Entry]:
-    lines = list(_lines(data))
-    if file := team_file.assemble(lines):
-        yield file
-    for line in lines:
-        if isinstance(line, Refused):
-            yield line
-            continue
-        try:
-            yield from _exported(*line) if file else [_record(*line)]
-        except Invalid as refusal:
-            yield Refused(line[0], str(refusal))
+class Records:
+    """Parsed anew on each pass, so that a file of any size takes little memory."""
 
+    def __init__(self, lines: JsonLines) -> None:
+        self._lines, self._export = lines, team_file.recognise(lines)
 
-def _lines(data: bytes) -> Iterator[tuple[str, dict[str, Any]] | Refused]:
-    for number, line in enumerate(decode_lines(data), 1):
-        if line := line.strip():
+    def __length_hint__(self) -> int:
+        return len(self._lines)
+
+    def __iter__(self) -> Iterator[Entry]:
+        if self._export:
+            yield self._export
+        for line in self._lines:
+            if isinstance(line, Refused):
+                yield line
+                continue
             try:
-                yield f"line {number}", _object(line)
+                yield from _exported(*line) if self._export else [_record(*line)]
             except Invalid as refusal:
-                yield Refused(f"line {number}", str(refusal))
+                yield Refused(line[0], str(refusal))
 
 
-def _object(line: str) -> dict[str, Any]:
-    try:
-        value = json.loads(line, strict=False)
-    except json.JSONDecodeError as error:
-        raise Invalid(
-            f"not valid JSON at column {error.colno} ({error.msg.removesuffix(' at')}). "
-            "Each line must hold one whole object."
-        ) from None
-    except (ValueError, RecursionError):
-        raise Invalid("the JSON is nested too deeply, or holds too long a number.") from None
-    if not isinstance(value, dict):
-        raise Invalid('not a JSON object. Each line must hold one, such as {"content": "…"}.')
-    return value
+def read(source: Path | bytes) -> Records:
+    return Records(JsonLines(source))
 
 
 def _record(place: str, fields: dict[str, Any]) -> Record:

@@ -1,6 +1,6 @@
 """The formats that can be imported, and where their tools keep them. No reader knows the database."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,13 +28,10 @@ FORMATS = {
     "echovault": Format("EchoVault", echovault.read, echovault.usual_source, "MEMORY_HOME"),
     "memory-bank": Format("Memory Bank", memory_bank.read, memory_bank.usual_source, "MEMORY_BANK_ROOT"),
     "server-memory": Format(
-        "server-memory",
-        lambda path: server_memory.read(path.read_bytes()),
-        server_memory.usual_source,
-        "MEMORY_FILE_PATH",
+        "server-memory", server_memory.read, server_memory.usual_source, "MEMORY_FILE_PATH"
     ),
     "rules": Format("Rule files", rules.read),
-    "jsonl": Format("JSON Lines", lambda path: jsonl.read(path.read_bytes())),
+    "jsonl": Format("JSON Lines", jsonl.read),
 }
 
 
@@ -52,12 +49,13 @@ def reader_for(kind: str) -> Reader:
     return STREAMS[kind]
 
 
-def read_source(kind: str, source: Path | str) -> list[Entry]:
-    """Read all of it first, so that a source which turns out to be corrupt imports nothing."""
+def read_source(kind: str, source: Path | str) -> Iterable[Entry]:
+    """The whole source is checked first, so a corrupt one imports nothing. The result can be read twice."""
     read = format_of(kind).read
     if isinstance(source, Path):
         source.stat()
-        return list(read(source))
+        entries = read(source)
+        return list(entries) if isinstance(entries, Iterator) else entries
     if kind != "team-memory":
         raise Invalid("Only team-memory is read from a URL. Give a PATH.")
     return list(team_memory.read_url(source))

@@ -62,6 +62,11 @@ class Remark:
     place: str
     reason: str
 
+    def __post_init__(self) -> None:
+        # A file's name or a record's id can hold any bytes, and a page or a terminal must show them.
+        for name in ("place", "reason"):
+            object.__setattr__(self, name, getattr(self, name).encode(errors="replace").decode())
+
 
 class Refused(Remark):
     """A record that cannot be imported."""

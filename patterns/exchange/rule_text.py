@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from patterns import limits
+
 MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])(?:[ \t]{1,4}|$)")
 KEY = re.compile(r"([\w-]+)\s*:(.*)")
 # A comma inside braces belongs to the glob: *.{ts,tsx}.
@@ -93,13 +95,14 @@ def split(lines: list[str], *, plain: bool = False) -> list[Rule]:
         if node.type in ("heading", "hr"):
             if node.type == "heading":
                 trail = {tag: name for tag, name in trail.items() if tag < node.tag}
-                trail[node.tag] = node.children[0].content
+                trail[node.tag] = node.children[0].content[: limits.TITLE + 1]
             last = None
             continue
         if not text:
             continue
         headings = list(trail.values())
-        if node.type == "bullet_list" or (node.type == "ordered_list" and not lead_in):
+        repeatable = lead_in and len(lead_in.text) <= limits.NOTE and node.type == "bullet_list"
+        if repeatable or (node.type.endswith("_list") and not lead_in):
             # "Never do these:" must stay with each item, which would otherwise say the opposite.
             context = rules.pop().text if lead_in else ""
             rules += (Rule(line, headings, item) for line, item in _items(node, lines, context))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from accounts.errors import Invalid
+from accounts.validation import check_count, check_length
 from patterns import limits
 from patterns.exchange import rule_text
 from patterns.exchange.decoding import decode_lines
@@ -24,19 +25,22 @@ RULE_FILE = re.compile(
 )
 AGENT_FOLDERS = (".claude", ".cursor", ".clinerules", ".github")
 DEPENDENCIES = ("node_modules", "vendor", "site-packages", "third_party")
+# Agents load such a file whole, so a real one is far smaller.
+LARGEST_FILE = 256 * 1024
 INCLUDE = re.compile(r"@\S+(\s+@\S+)*")
 
 
 def read(path: Path) -> Iterator[Entry]:
     if not path.is_dir():
         try:
-            yield from _rules(path.name, read_file(path))
+            yield from _rules(path.name, read_file(path, LARGEST_FILE))
         except Invalid as refusal:
             raise Invalid(f"Cannot import {path.name}: {refusal}") from None
         return
-    entries = list(_checkout(path.resolve()))
-    if not entries:
+    entries = _checkout(path.resolve())
+    if not (first := next(entries, None)):
         raise Invalid("No rules are there, in AGENTS.md, CLAUDE.md or the files of Cursor, Cline or Copilot.")
+    yield first
     yield from entries
 
 
@@ -59,7 +63,7 @@ def _checkout(root: Path) -> Iterator[Entry]:
             continue
         seen.add(path.resolve())
         try:
-            yield from _rules(name, read_file(path), found["folder"])
+            yield from _rules(name, read_file(path, LARGEST_FILE), found["folder"])
         except Invalid as refusal:
             yield Refused(name, str(refusal))
 
@@ -92,7 +96,11 @@ def _rules(name: str, data: bytes, folder: str = "") -> Iterator[Entry]:
         return
     globs = [glob for key in ("globs", "paths", "applyTo") for glob in rule_text.globs(front.get(key, ""))]
     files = [folder + glob for glob in globs or (["**"] if folder else [])]
-    description = " ".join(front.get("description", "").split()).strip("\"'")
+    check_count("its list of paths", files, limits.RELATED_FILES)
+    listed = check_length("its list of paths", ", ".join(f"`{file}`" for file in files), limits.CONTENT)
+    # The same words for other files are another rule.
+    details = f"Applies to {listed}." if files else ""
+    description = " ".join(front.get("description", "").split()).strip("\"'")[: limits.TITLE + 1]
     for line in rule_text.cut_own_blocks(lines):
         yield Skipped(f"{name}, line {line}", "Teamlore wrote this block.")
     for rule in rule_text.split(lines, plain=Path(name).suffix in ("", ".txt")):
@@ -103,8 +111,7 @@ def _rules(name: str, data: bytes, folder: str = "") -> Iterator[Entry]:
         text = Text(
             rule.text,
             title=_title(rule.headings or [description]),
-            # The same words for other files are another rule.
-            details=f"Applies to {', '.join(f'`{file}`' for file in files)}." if files else "",
+            details=details,
             source=name if len(name) <= limits.LABEL else "",
             related_files=files,
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 from accounts.errors import Invalid
 from patterns import limits
 from patterns.arguments import Arguments
-from patterns.exchange.decoding import decode_lines
+from patterns.exchange.json_lines import JsonLines, Line
 from patterns.exchange.records import Entry, Record, Refused, Skipped
 from patterns.text import Text
 
@@ -35,23 +35,22 @@ def usual_source() -> Path | None:
     return max(Path.home().glob(UNDER_NPX), key=lambda path: path.stat().st_mtime, default=None)
 
 
-def read(data: bytes) -> list[Entry]:
+def read(source: Path | bytes) -> list[Entry]:
     entries: list[Entry] = []
-    for number, line in enumerate(decode_lines(data), 1):
+    for line in JsonLines(source):
+        if isinstance(line, Refused):
+            entries.append(line)
+            continue
         try:
-            entries += _entries(f"line {number}", line) if line.strip() else ()
+            entries += _entries(*line)
         except Invalid as refusal:
-            entries.append(Refused(f"line {number}", str(refusal)))
+            entries.append(Refused(line[0], str(refusal)))
     if entries and all(isinstance(entry, Refused) for entry in entries):
         raise Invalid("This is not server-memory's file: no line of it is an entity or a relation.")
     return entries
 
 
-def _entries(place: str, line: str) -> Iterator[Entry]:
-    try:
-        fields = json.loads(line, strict=False)
-    except (ValueError, RecursionError):
-        raise Invalid("not valid JSON. Each line must hold one whole object.") from None
+def _entries(place: str, fields: Line) -> Iterator[Entry]:
     match fields:
         case {"type": "entity"}:
             yield from _observations(place, Entity.read(fields))

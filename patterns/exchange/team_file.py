@@ -1,14 +1,14 @@
 """A whole team as JSON Lines: a header, a line for each thing, and a last line that counts them."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from accounts.errors import Invalid, NotFound
+from patterns.exchange.json_lines import JsonLines, Line
 from patterns.exchange.records import Refused, Skipped
-
-type Line = dict[str, Any]
+from patterns.files import replace_file
 
 HEADER = "teamlore"
 END = "end"
@@ -18,49 +18,52 @@ KINDS = (HEADER, "person", "project", "withdrawal", "pattern", "document", "conf
 NOT_RESTORED = (
     "settings, people, votes and history come back only when the operator imports into an empty team."
 )
+# Some tools break lines at these too.
+LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 @dataclass(frozen=True)
 class TeamFile(Skipped):
     """Comes ahead of an export's records. An import that cannot restore it skips it, and takes those."""
 
-    lines: list[tuple[str, Line]] = field(default_factory=list, repr=False)
-    fault: str = ""
-    """Why it cannot be restored, such as having been cut short."""
+    source: JsonLines = field(repr=False)
 
-    @property
-    def header(self) -> Line:
-        return self.lines[0][1]
+    def lines(self) -> Iterator[tuple[str, Line]]:
+        """Raises at the first sign that the file is not whole."""
+        last = None
+        for each in self.source:
+            if isinstance(each, Refused):
+                raise Invalid(f"Nothing was restored: {each.place} is refused: {each.reason}")
+            place, last = each
+            if last.get("kind") not in KINDS:
+                raise Invalid(f"Nothing was restored: {place} is of no known kind.")
+            yield each
+        if last != {"kind": END, "lines": len(self.source)}:
+            raise Invalid("Nothing was restored: the file was cut short, or lines were added or taken out.")
 
-    def of_kind(self, kind: str) -> Iterator[tuple[str, Line]]:
-        return ((place, line) for place, line in self.lines if line.get("kind") == kind)
 
-
-def assemble(read: Sequence[tuple[str, Line] | Refused]) -> TeamFile | None:
+def recognise(source: JsonLines) -> TeamFile | None:
     """None if these lines are not a team's export."""
-    if not read or isinstance(read[0], Refused) or read[0][1].get("kind") != HEADER:
+    first = next(iter(source), None)
+    if not isinstance(first, tuple) or first[1].get("kind") != HEADER:
         return None
-    place, header = read[0]
+    place, header = first
     if header.get("version") != VERSION:
         raise Invalid(
             f"This export is not in version {VERSION} of the format. Upgrade Teamlore to import it."
         )
-    lines = [line for line in read if not isinstance(line, Refused)]
-    faults = [f"{line.place} is {line.reason}" for line in read if isinstance(line, Refused)]
-    faults += [f"{at} is of no known kind." for at, line in lines if line.get("kind") not in KINDS]
-    if lines[-1][1] != {"kind": END, "lines": len(lines)}:
-        faults.append("the file was cut short, or lines were added or taken out.")
-    return TeamFile(place, NOT_RESTORED, lines, faults[0] if faults else "")
+    return TeamFile(place, NOT_RESTORED, source)
 
 
-def check_destination(path: Path) -> Path:
+def write(path: Path, lines: Iterable[Line]) -> None:
     """Only an empty file or an earlier export is replaced."""
     path = path.resolve()
     if not path.parent.is_dir():
         raise NotFound(f"There is no folder {path.parent}.")
     if path.exists() and not (path.is_file() and _start_of(path) in (b"", OPENING)):
         raise Invalid(f"{path} exists and is not an earlier export. Choose another path.")
-    return path
+    texts = (json.dumps(line, ensure_ascii=False).translate(LINE_BREAKS) + "\n" for line in lines)
+    replace_file(path, texts, private=True)
 
 
 def _start_of(path: Path) -> bytes:

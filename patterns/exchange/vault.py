@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from accounts.errors import Invalid
 from patterns.document_names import RESERVED, document_key
-from patterns.exchange.files import write_private
+from patterns.files import replace_file
 
 MANIFEST = ".teamlore-export.json"
 DIGESTS = TypeAdapter(dict[str, str])
@@ -63,10 +63,10 @@ def write_vault(folder: Path, notes: Mapping[str, str]) -> list[str]:
                 continue
             if found != digest:
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                write_private(folder / name, [text], durable=False)
+                replace_file(folder / name, [text], private=True, durable=False)
             ours[name] = digest
     finally:
-        write_private(folder / MANIFEST, [DIGESTS.dump_json(ours, indent=1).decode()])
+        replace_file(folder / MANIFEST, DIGESTS.dump_json(ours, indent=1), private=True)
     return left
 
 

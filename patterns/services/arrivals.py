@@ -9,6 +9,8 @@ from uuid import UUID
 
 from accounts.actors import Actor
 from accounts.errors import Invalid
+from accounts.models import Event
+from accounts.services.writing import event
 from accounts.validation import check_length
 from patterns import limits
 from patterns.exchange.records import Record
@@ -17,6 +19,8 @@ from patterns.queries.projects import name_key
 from patterns.redaction import redact
 from patterns.text import DEFAULT_DOMAIN, Inspection, Text
 
+# A record with no id that said what a pattern says. It is known from then on, whatever becomes of that.
+MATCHED = "import.matched"
 UUID_FORM = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE | re.ASCII)
 
 
@@ -59,9 +63,10 @@ class Known:
     """What the team holds or has held, and what this import has brought so far."""
 
     def __init__(self, actor: Actor) -> None:
-        self._team = actor.team
+        self._actor, self._team = actor, actor.team
         self._digests: dict[UUID | str, set[str]] = {}
-        self._purged: set[str] = set()
+        self._logged: set[str] = set()
+        self._matches: list[Event] = []
         self._first: dict[UUID, tuple[str, bytes]] = {}
         self._domains: dict[bytes, set[str]] = defaultdict(set)
 
@@ -82,8 +87,10 @@ class Known:
             self._digests.setdefault(uid, set()).add(digest)
             if key:
                 self._digests[key] = self._digests[uid]
-        events = self._team.events.filter(action="pattern.purged", subject__in=[str(uid) for uid in uids])
-        self._purged = set(events.order_by().values_list("subject", flat=True))
+        events = self._team.events.filter(
+            action__in=["pattern.purged", MATCHED], subject__in=[str(uid) for uid in uids]
+        )
+        self._logged = set(events.order_by().values_list("subject", flat=True))
 
     def has_id(self, arrival: Arrival) -> bool:
         """An id that comes again with other text is refused, since skipping it would lose that text."""
@@ -98,7 +105,7 @@ class Known:
                 "the team has a pattern with this id and other text, and an import changes none. "
                 "Correct that pattern, or give this one an id of its own."
             )
-        if known := bool(digests) or str(arrival.uid) in self._purged:
+        if known := bool(digests) or str(arrival.uid) in self._logged:
             self._note_id(arrival)
         return known or arrival.uid in self._first
 
@@ -110,6 +117,14 @@ class Known:
     def add(self, arrival: Arrival, project: Project | None) -> None:
         self._note_id(arrival)
         self._domains[_hash(project and project.name, arrival.text.prose)].add(arrival.text.domain.casefold())
+
+    def match(self, arrival: Arrival) -> None:
+        self._note_id(arrival)
+        self._matches.append(event(self._actor, MATCHED, arrival.uid))
+
+    def save_matches(self) -> None:
+        Event.objects.bulk_create(self._matches)
+        self._matches = []
 
     def _note_id(self, arrival: Arrival) -> None:
         self._first[arrival.uid] = arrival.record.place, _hash(arrival.text, arrival.target)

@@ -14,8 +14,10 @@ from django.db.models import Model
 from accounts.actors import Actor
 from accounts.models import Role, Team, User
 from accounts.services.members import SERVICE_DOMAIN
-from patterns.exchange.team_file import END, HEADER, VERSION, Line
+from patterns.exchange.json_lines import Line
+from patterns.exchange.team_file import END, HEADER, VERSION
 from patterns.services.team_lines import (
+    BATCH,
     NAMED_BY,
     NUMBERED,
     PERSON_FIELDS,
@@ -25,10 +27,6 @@ from patterns.services.team_lines import (
     renumber_event,
 )
 from patterns.text import TEXT_FIELDS
-
-BATCH = 200
-# Each may have many versions of a megabyte.
-DOCUMENTS_AT_ONCE = 1
 
 
 @contextmanager
@@ -81,8 +79,7 @@ class _Export:
         yield {"kind": HEADER, "version": VERSION, "name": self.team.name, **settings}
         yield from self._people()
         for kind, shape in SHAPES.items():
-            size = DOCUMENTS_AT_ONCE if kind == "document" else BATCH
-            for ids in batched(shape.rows(team=self.team).values_list("pk", flat=True), size):
+            for ids in batched(shape.rows(team=self.team).values_list("pk", flat=True), shape.batch):
                 rows = list(shape.rows(pk__in=ids))
                 for row, line in zip(rows, self._written(shape, rows), strict=True):
                     yield {"kind": kind, **self._finished(kind, row, line)}

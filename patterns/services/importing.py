@@ -21,8 +21,6 @@ from patterns.services.restoring import restore_team
 from patterns.services.storing import find_same, new_pattern, save_new_patterns
 from patterns.services.succession import Succession, link_successors
 
-__all__ = ["Report", "import_records", "keeps_evidence"]
-
 # Others wait while a batch is written.
 BATCH_RECORDS = 100
 BATCH_CHARACTERS = 500_000
@@ -123,6 +121,7 @@ class _Import:
                     self.successions.append(Succession(arrival.uid, record.replaced_by, record.merged))
             except Invalid as refusal:
                 self.report.refused.append(Refused(arrival.record.place, str(refusal)))
+        self.known.save_matches()
         return patterns
 
     def _new(self, arrival: Arrival) -> Pattern | None:
@@ -131,6 +130,7 @@ class _Import:
             return None
         project = self._project(arrival.target)
         if not record.source_id and (self.known.has_text(text, project) or find_same(actor, text, project)):
+            self.known.match(arrival)
             return None
         self.known.add(arrival, project)
         hold = reason_to_hold(actor, text, project, arrival.inspection.suspicion) or self._own_hold(record)

@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import batched
+from itertools import batched, groupby
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -13,23 +13,22 @@ from django.db.models import Model, Q
 
 from accounts.actors import Actor
 from accounts.errors import Invalid
-from accounts.models import Membership, Role, Source, User
-from accounts.services.members import SERVICE_DOMAIN, checked_email, checked_role, new_person, personal_email
+from accounts.models import Role, User
 from accounts.services.writing import record, writing
 from patterns import limits
 from patterns.document_names import check_document_name, document_key
+from patterns.exchange.json_lines import Line
 from patterns.exchange.report import Report
-from patterns.exchange.team_file import Line, TeamFile
+from patterns.exchange.team_file import HEADER, TeamFile
 from patterns.models import Document, DocumentVersion, Pattern, Revision, Status, Wording
 from patterns.queries.patterns import with_text
 from patterns.search.index import index_patterns
 from patterns.services.passages import passages_of, replace_passages
+from patterns.services.restoring_people import restore_person
 from patterns.services.retracting import advice_changed
-from patterns.services.team_lines import NAMED_BY, PERSON_FIELDS, SETTINGS, SHAPES, Shape, renumber_event
+from patterns.services.team_lines import BATCH, NAMED_BY, SETTINGS, SHAPES, Shape, renumber_event
 from patterns.services.teams import update_team
 from patterns.text import Inspection
-
-BATCH = 200
 
 
 def restore_team(actor: Actor, file: TeamFile, *, dry_run: bool) -> Report | None:
@@ -41,9 +40,7 @@ def restore_team(actor: Actor, file: TeamFile, *, dry_run: bool) -> Report | Non
         history = team.events.filter(Q(action__startswith="pattern.") | Q(action="team.restored"))
         if team.projects.exists() or team.patterns.exists() or history.exists():
             return None
-        if file.fault:
-            raise Invalid(f"Nothing was restored: {file.fault}")
-        report = _Restore(actor, file).run()
+        report = _Restore(actor).run(file)
         if dry_run:
             transaction.set_rollback(True)
     team.refresh_from_db()
@@ -71,22 +68,25 @@ def _reading(place: str) -> Iterator[None]:
 
 
 class _Restore:
-    def __init__(self, actor: Actor, file: TeamFile) -> None:
-        self.actor, self.team, self.file = actor, actor.team, file
+    def __init__(self, actor: Actor) -> None:
+        self.actor, self.team = actor, actor.team
         self.report = Report(restored=True)
         self.ids: dict[Any, dict[Any, int]] = defaultdict(dict)
         # References to rows that come later, by model and field.
         self.ahead: dict[tuple[type[Model], str], list[tuple[int, Any]]] = defaultdict(list)
 
-    def run(self) -> Report:
-        with _reading("the first line"):
-            update_team(self.actor, **{name: self.file.header[name] for name in SETTINGS})
-        for place, line in self.file.of_kind("person"):
-            with _reading(place):
-                self._person(line)
-        for kind, shape in SHAPES.items():
-            for batch in batched(self.file.of_kind(kind), BATCH):
-                self._insert(shape, [(place, self.team.pk, line) for place, line in batch])
+    def run(self, file: TeamFile) -> Report:
+        for kind, lines in groupby(file.lines(), key=lambda each: each[1]["kind"]):
+            if kind in SHAPES:
+                for batch in batched(lines, SHAPES[kind].batch):
+                    self._insert(SHAPES[kind], [(place, self.team.pk, line) for place, line in batch])
+                continue
+            for place, line in lines:
+                with _reading(place):
+                    if kind == HEADER:
+                        update_team(self.actor, **{name: line[name] for name in SETTINGS})
+                    elif kind == "person":
+                        self.ids[User][line["email"]] = restore_person(self.team, line).pk
         with _reading("the file"):
             self._link()
             self._index()
@@ -94,27 +94,6 @@ class _Restore:
         advice_changed(self.team)
         record(self.actor, "team.restored", self.team.name)
         return self.report
-
-    def _person(self, line: Line) -> None:
-        """An account that the installation already has stays as it is, and an owner stays an owner."""
-        if line["is_service"]:
-            email = checked_email(f"{line['email'].partition('@')[0]}@team-{self.team.pk}.{SERVICE_DOMAIN}")
-        else:
-            email = personal_email(line["email"])
-        if (user := User.objects.filter(email=email).first()) is None:
-            user = new_person(email, line["name"])
-            for name in PERSON_FIELDS:
-                setattr(user, name, line[name])
-            user.save()
-        self.ids[User][line["email"]] = user.pk
-        member = self.team.memberships.filter(user=user).first()
-        if line.get("role") and not (member and member.role == Role.OWNER):
-            member = member or Membership(team=self.team, user=user)
-            member.role, member.source = checked_role(line["role"]), Source(line["source"])
-            member.created_at = line["joined_at"]
-            member.save()
-        if line["removed"] and not member:
-            self.team.removals.get_or_create(user=user)
 
     def _insert(self, shape: Shape, lines: Sequence[tuple[str, int, Line]]) -> None:
         """Each line comes with its place in the file, and the id of the row that holds it."""

@@ -22,6 +22,7 @@ from patterns.models import (
     Withdrawn,
 )
 
+BATCH = 200
 SETTINGS = ("half_life_days", "votes_per_person", "requires_approval")
 PERSON_FIELDS = ("name", "is_active", "is_service", "created_at")
 # These follow from the clock, or from the text.
@@ -40,6 +41,8 @@ class Shape:
     parent: str = "team"
     """The field that points to the row which holds it."""
     parts: dict[str, "Shape"] = field(default_factory=dict)
+    batch: int = BATCH
+    """How many of its rows are in memory at once."""
 
     @property
     def fields(self) -> list["Field[Any, Any]"]:
@@ -75,7 +78,8 @@ SHAPES = {
             "withdrawals": Shape(Withdrawn, "pattern"),
         },
     ),
-    "document": Shape(Document, parts={"versions": Shape(DocumentVersion, "document")}),
+    # Each may have many versions of a megabyte.
+    "document": Shape(Document, parts={"versions": Shape(DocumentVersion, "document")}, batch=1),
     "conflict": Shape(Conflict),
     "event": Shape(Event),
 }

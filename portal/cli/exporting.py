@@ -1,8 +1,7 @@
-import json
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -40,20 +39,17 @@ def _has_portal() -> bool:
 
 
 def _jsonl(operator: "Actor", path: Path) -> None:
-    from patterns.exchange.files import write_private
-    from patterns.exchange.team_file import check_destination
+    from patterns.exchange import team_file
     from patterns.services.exporting import export_team
 
     kinds: Counter[str] = Counter()
 
-    def lines() -> Iterator[str]:
+    def lines() -> Iterator[dict[str, Any]]:
         for line in export_team(operator):
             kinds[line["kind"]] += 1
-            # Some tools break lines at these too.
-            text = json.dumps(line, ensure_ascii=False)
-            yield text.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}) + "\n"
+            yield line
 
-    write_private(check_destination(path), lines())
+    team_file.write(path, lines())
     click.echo(
         f"Exported the team {printable(operator.team.name)} to {path}. Patterns: {kinds['pattern']:,}; "
         f"documents: {kinds['document']:,}; people: {kinds['person']:,}."

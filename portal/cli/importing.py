@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from portal.cli.calling import open_store, printable
+from portal.cli.calling import open_store
+from portal.cli.import_report import print_report, records
 from portal.cli.jobs import run_with_progress
 from portal.cli.operating import operator_of, team_option
 from portal.client.config import PortalError, configured_portal
@@ -14,8 +15,6 @@ from portal.client.project import project_of, without_credentials
 if TYPE_CHECKING:
     from patterns.exchange.records import Entry
     from patterns.exchange.report import Report
-
-IGNORED_SHOWN = 12
 
 
 @click.command("import")
@@ -68,7 +67,7 @@ def command(kind: str, source: str, team: str, project: str, dry_run: bool, with
         if losing := losing_evidence(store, entries):
             _warn_of_loss(losing, go_ahead=dry_run or without_evidence)
         report = send_records(store, _with_progress(entries), without_credentials(project), dry_run)
-        _print(report, f"the portal at {portal.url}", dry_run)
+        print_report(report, f"{records(report.total)} for the portal at {portal.url}", dry_run)
     else:
         report = _import_here(entries, team, project, dry_run)
     sys.exit(1 if report.refused else 0)
@@ -78,7 +77,7 @@ def _warn_of_loss(count: int, go_ahead: bool) -> None:
     """This comes before anything is sent, since a repeat adds nothing and so cannot make up for it."""
     warning = (
         f"This login or token may not moderate, so the portal drops the counts and dates of "
-        f"{_records(count)}, and a later import cannot add them. To keep them, have a moderator upload "
+        f"{records(count)}, and a later import cannot add them. To keep them, have a moderator upload "
         "the store under Settings → Import, or set TEAMLORE_URL and a TEAMLORE_TOKEN from "
         "`teamlore token create EMAIL --moderate`."
     )
@@ -87,7 +86,7 @@ def _warn_of_loss(count: int, go_ahead: bool) -> None:
     click.echo(warning, err=True)
 
 
-def _read(kind: str, source: str) -> list["Entry"]:
+def _read(kind: str, source: str) -> Iterable["Entry"]:
     from patterns.exchange.readers import find_source, format_of, read_source, reader_for
 
     known = format_of(kind)
@@ -95,7 +94,7 @@ def _read(kind: str, source: str) -> list["Entry"]:
         read, piped = reader_for(kind), sys.stdin.buffer
         if piped.isatty():
             raise click.UsageError("Give the PATH of a file, or pipe one in.")
-        return list(read(piped.read()))
+        return read(piped.read())
     if source or kind == "rules":
         return read_source(kind, source if "://" in source else Path(source).expanduser())
     found = find_source(kind)
@@ -107,13 +106,13 @@ def _read(kind: str, source: str) -> list["Entry"]:
     return read_source(kind, found)
 
 
-def _import_here(entries: list["Entry"], team: str, project: str, dry_run: bool) -> "Report":
+def _import_here(entries: Iterable["Entry"], team: str, project: str, dry_run: bool) -> "Report":
     operator = operator_of(team)
     from patterns.services.importing import import_records
     from patterns.tasks import EMBED
 
     report = import_records(operator, _with_progress(entries), project=project, dry_run=dry_run)
-    _print(report, f"the team {operator.team.name}", dry_run)
+    print_report(report, f"{records(report.total)} for the team {operator.team.name}", dry_run)
     if not dry_run:
         run_with_progress(EMBED)
     return report
@@ -123,37 +122,3 @@ def _with_progress(entries: Iterable["Entry"]) -> Iterator["Entry"]:
     hidden = not sys.stderr.isatty()
     with click.progressbar(entries, label="Importing", show_pos=True, file=sys.stderr, hidden=hidden) as bar:
         yield from bar
-
-
-def _print(report: "Report", destination: str, dry_run: bool) -> None:
-    for refused in report.refused:
-        _remark(f"Refused {refused.place}: {refused.reason}")
-    for skipped in report.skipped:
-        _remark(f"Left out {skipped.place}: {skipped.reason}")
-    for held in report.held:
-        _remark(f"Held {held.place} for review, because {held.reason}.")
-    click.echo(
-        f"{_records(report.total)} for {destination}: {report.imported:,} imported, "
-        f"{report.already_there:,} already there, {len(report.held):,} held for review, "
-        f"{len(report.refused):,} refused{f', {len(report.skipped):,} left out' if report.skipped else ''}."
-    )
-    if report.restored:
-        click.echo("This was a whole team's export: its people, history and settings came along.")
-    if report.retired:
-        click.echo(f"{_records(report.retired)} came in as retired.")
-    if report.redacted:
-        click.echo(f"Secrets were redacted in {_records(report.redacted)}: {', '.join(report.secrets)}.")
-    if report.ignored:
-        keys = (f"{key} in {_records(count)}" for key, count in report.ignored.most_common(IGNORED_SHOWN))
-        click.echo(f"Fields that were left out: {', '.join(keys)}.")
-    if dry_run:
-        click.echo("This was a dry run: nothing was written.")
-
-
-def _remark(line: str) -> None:
-    # A file's name can hold any bytes.
-    click.echo(printable(line.encode(errors="replace").decode()), err=True)
-
-
-def _records(count: int) -> str:
-    return f"{count:,} record{'' if count == 1 else 's'}"

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 import click
 
 from portal.cli.calling import PortalStore, printable
+from portal.cli.import_report import print_report
 from portal.cli.operating import operator_of, print_table
 from portal.client.config import PortalError, configured_portal
 from portal.client.local_patterns import local_database
 
 if TYPE_CHECKING:
     from accounts.actors import Actor
-    from patterns.exchange.report import Report
     from patterns.models import Project
 
 
@@ -45,9 +45,11 @@ def command(names: Sequence[str], with_global: bool, dry_run: bool) -> None:
         click.echo("Nothing was pushed.")
         return
     report = send_records(PortalStore(portal, ""), offered(owner, places), "", dry_run)
-    _print(report, portal.url)
-    if dry_run:
-        click.echo("This was a dry run: nothing was written.")
+    if report.imported:
+        click.echo(
+            "Unless your token may moderate, they start with no votes and with today's date.", err=True
+        )
+    print_report(report, f"Offered {report.total:,} to {portal.url}", dry_run)
     sys.exit(1 if report.refused else 0)
 
 
@@ -66,20 +68,3 @@ def _ask(owner: "Actor", url: str) -> list["Project | None"]:
 
 def _on_terminal() -> bool:
     return sys.stdin.isatty()
-
-
-def _print(report: "Report", url: str) -> None:
-    for refused in report.refused:
-        click.echo(printable(f"Refused {refused.place}: {refused.reason}"), err=True)
-    for skipped in report.skipped:
-        click.echo(printable(f"Left out {skipped.place}: {skipped.reason}"), err=True)
-    for held in report.held:
-        click.echo(printable(f"Held {held.place} for review, because {held.reason}."), err=True)
-    if report.imported:
-        click.echo(
-            "Unless your token may moderate, they start with no votes and with today's date.", err=True
-        )
-    click.echo(
-        f"Offered {report.total:,} to {url}: {report.imported:,} imported, {report.already_there:,} already "
-        f"there, {len(report.held):,} held for review, {len(report.refused):,} refused."
-    )

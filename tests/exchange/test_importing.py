@@ -67,6 +67,26 @@ def test_a_repeat_adds_nothing_after_an_edit_a_deletion_or_a_purge(operator, mod
     assert not Pattern.objects.exists()
 
 
+def test_a_record_that_matched_a_pattern_stays_known_whatever_becomes_of_that(operator, moderator):
+    uid, line = str(store(moderator, "Pool size is 20").uid), {"content": "Pool size is 20"}
+    assert counts(bring(operator, line, line)) == (0, 2, 0, 0)
+    for change in (
+        lambda: correct_pattern(moderator, uid, replacement="Pool size is 200"),
+        lambda: forget_pattern(moderator, uid),
+        lambda: purge_patterns(moderator, [uid]),
+    ):
+        change()
+        assert counts(bring(operator, line)) == (0, 1, 0, 0)
+    assert (Pattern.objects.count(), operator.team.events.filter(action="import.matched").count()) == (0, 1)
+
+
+def test_a_record_that_matched_an_earlier_one_of_its_file_stays_known_too(operator, moderator):
+    lines = {"id": "A1", "content": "Pool size is 20"}, {"content": "Pool size is 20"}
+    assert counts(bring(operator, *lines)) == (1, 1, 0, 0)
+    forget_pattern(moderator, str(Pattern.objects.get().uid))
+    assert counts(bring(operator, *lines)) == (0, 2, 0, 0)
+
+
 def test_an_id_that_comes_again_with_other_text_is_reported(operator):
     first, other = {"id": "A1", "content": "one"}, {"id": "A1", "content": "two"}
     for expected in ((1, 1, 0, 1), (0, 2, 0, 1)):

@@ -1,5 +1,7 @@
 import json
+import os
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
@@ -26,6 +28,21 @@ def test_a_file_reads_the_same_however_it_was_saved(encoding, between):
 def test_a_legacy_code_page_is_refused_and_not_guessed(content, encoding):
     with pytest.raises(Invalid, match="Save it as UTF-8"):
         list(read(f'{{"content": "{content}"}}\n'.encode(encoding)))
+
+
+def test_a_legacy_letter_at_the_end_is_found_before_any_record_is_given(tmp_path):
+    (path := tmp_path / "a.jsonl").write_bytes(b'{"content": "a"}\n' * 10_000 + b'{"content": "\xe9"}')
+    with pytest.raises(Invalid, match="Save it as UTF-8"):
+        read(path)
+
+
+def test_a_pipe_that_has_a_path_can_be_read_twice():
+    out, into = os.pipe()
+    with open(out, "rb"):
+        with open(into, "wb") as pipe:
+            pipe.write(b'{"content": "a"}')
+        records = read(Path(f"/dev/fd/{out}"))
+    assert [record.text.content for record in (*records, *records)] == ["a", "a"]
 
 
 def test_blank_lines_count_towards_a_place():
