@@ -12,22 +12,19 @@ from portal.client import refreshing
 from portal.client.config import configured_portal
 from portal.client.hook_calls import ask_portal
 
-LONGEST_SECONDS = 60
+LONGEST_SECONDS = 120
 # What loading the model, and answering, tend to take.
 MODEL_SECONDS = 0.5
 ANSWER_SECONDS = 0.25
 
 
-def answer(route: str, body: dict[str, Any], session: str, deadline: float) -> Any:
-    """Once the hook has left, nothing is asked: it would go on record as served, and notices as told."""
+def answer(route: str, body: dict[str, Any], session: str, aim: float, deadline: float) -> Any:
+    """The model is waited for until `aim`, and the hook leaves at `deadline`."""
     if portal := configured_portal():
         refreshing.access_token(portal.url)
-        return ask_portal(portal, route, body, session) if time.time() < deadline else None
+        _leave_if_past(deadline)
+        return ask_portal(portal, route, body, session)
 
-    from portal.client.local_patterns import local_database
-
-    if local_database() is None:
-        return None
     from portal.boot import set_up_django
 
     set_up_django(doors=False)
@@ -35,12 +32,17 @@ def answer(route: str, body: dict[str, Any], session: str, deadline: float) -> A
     from patterns.services import briefing, usage
 
     if route == "recall":
-        body["by_meaning"] = _model_loads_by(deadline - ANSWER_SECONDS)
-    if time.time() >= deadline:
-        return None
+        body["by_meaning"] = _model_loads_by(aim - ANSWER_SECONDS)
+    _leave_if_past(deadline)
     push = (briefing.recall if route == "recall" else briefing.brief)(local_actor(session), **body)
     usage.flush_usage()
     return push._asdict()
+
+
+def _leave_if_past(deadline: float) -> None:
+    """What nobody waits for is not asked: it would go on record as served, and notices as told."""
+    if time.time() >= deadline:
+        os._exit(1)
 
 
 def _model_loads_by(moment: float) -> bool:

@@ -1,7 +1,6 @@
 """The bank's files on disk. Nothing is read or written outside the folder, or through a link."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from accounts.errors import Invalid
 from patterns import limits
 from patterns.document_names import check_document_name
+from patterns.files import replace_file
 
 CONFLICT = ".portal-conflict"
 
@@ -55,6 +55,7 @@ class Folder:
         """None deletes the file, and the folders that this empties."""
         file = self._file(path)
         if content is not None:
+            file.parent.mkdir(parents=True, exist_ok=True)
             replace_file(file, content)
             return
         file.unlink(missing_ok=True)
@@ -70,18 +71,6 @@ class Folder:
             if _foreign(file := file / part):
                 raise Invalid(f"{part} is a symbolic link or another repository.")
         return file
-
-
-def replace_file(file: Path, content: bytes) -> None:
-    """An interruption leaves the old content or the new, never a part."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(".teamlore-draft")
-    draft.unlink(missing_ok=True)
-    with draft.open("xb") as stream:
-        stream.write(content)
-    if file.exists():
-        shutil.copymode(file, draft)
-    draft.replace(file)
 
 
 def _foreign(path: Path) -> bool:

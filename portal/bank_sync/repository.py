@@ -1,18 +1,16 @@
 """Commits one path at a time with git's plumbing, which runs no commit hook and ignores other work."""
 
 import os
-import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from portal.client.errors import GitError
+from portal.client.git import run_git
+
 UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 # Git sets the first few for its hooks, and they would point at the hook's repository.
 NOT_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
-
-
-class GitError(Exception):
-    pass
 
 
 class Repository:
@@ -109,11 +107,8 @@ class Repository:
             if name not in NOT_INHERITED and not name.endswith("_PATHSPECS")
         } | {"GIT_LITERAL_PATHSPECS": "1", **settings}
         try:
-            done = subprocess.run(
-                ["git", *arguments], cwd=self.top, env=env, input=stdin, capture_output=True
-            )
-        except OSError as error:
-            raise GitError(f"git could not be run: {error.strerror}.") from None
-        if done.returncode and check:
-            raise GitError(done.stderr.decode(errors="replace").strip())
-        return b"" if done.returncode else done.stdout
+            return run_git(*arguments, folder=self.top, given=stdin, env=env)
+        except GitError:
+            if check:
+                raise
+            return b""

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from patterns.document_names import document_key
-from portal.bank_sync.folder import replace_file
+from patterns.files import replace_file
 
 
 class Base(NamedTuple):
@@ -20,7 +20,7 @@ class State:
     def __init__(self, folder: Path, *identity: str) -> None:
         self.file = folder / f"bank-{digest(json.dumps(identity).encode())[:16]}.json"
         try:
-            self.bases = {key: Base(*base) for key, base in json.loads(self.file.read_bytes()).items()}
+            self.bases = _bases_in(json.loads(self.file.read_bytes()))
         except (FileNotFoundError, ValueError):
             self.bases = {}
 
@@ -34,7 +34,17 @@ class State:
             self.bases[document_key(path)] = base
         else:
             del self.bases[document_key(path)]
-        replace_file(self.file, json.dumps(self.bases).encode())
+        replace_file(self.file, json.dumps(self.bases).encode(), durable=False)
+
+
+def _bases_in(stored: object) -> dict[str, Base]:
+    """What is damaged is left out. A file with no base is compared with its history, which loses nothing."""
+    bases = {}
+    for key, base in stored.items() if isinstance(stored, dict) else ():
+        match base:
+            case [int(version), str(theirs), str(ours)]:
+                bases[key] = Base(version, theirs, ours)
+    return bases
 
 
 def digest(content: bytes | None) -> str:

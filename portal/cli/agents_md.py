@@ -5,12 +5,12 @@ import click
 
 from accounts.errors import Invalid
 from patterns import limits
+from patterns.files import replace_file
 from portal.cli.calling import Store, open_store
 from portal.cli.printing import say
 from portal.client import rule_block
-from portal.client.git import git
-from portal.client.project import working_folder
-from portal.client.rule_file import RuleFile, replace_file
+from portal.client.project import working_root
+from portal.client.rule_file import RuleFile
 
 MOST_CONSIDERED = 500
 
@@ -42,7 +42,7 @@ def command(file: Path | None, budget: int, check: bool, project: str | None) ->
 
 
 def _agents_md() -> Path:
-    root = Path(git("rev-parse", "--show-toplevel", folder=working_folder()) or working_folder()).resolve()
+    root = working_root()
     path = root / "AGENTS.md"
     # A repository must not choose which of its reader's files is written.
     if not (target := path.resolve()).is_relative_to(root) or ".git" in target.relative_to(root).parts:
@@ -63,7 +63,9 @@ def _write(store: Store, path: Path, found: RuleFile, data: bytes, budget: int) 
     chosen = rule_block.fitting(rules, budget)
     block = rule_block.block(chosen)
     if (new := found.with_block(block)) != data:
-        replace_file(path, new)
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(target, new)
     outcome = f"{path} is up to date" if new == data else f"Wrote {path}"
     size = rule_block.tokens(block)
     say(f"{outcome}: {len(chosen):,} of {page['count']:,} patterns, about {size:,.0f} tokens.")

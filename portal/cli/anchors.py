@@ -1,16 +1,14 @@
-from pathlib import Path
 from typing import Any
 
 import click
 
 from accounts.errors import Invalid, NotFound, Outdated
-from portal.cli.calling import Store, StoreError, open_store, printable
+from portal.cli.calling import Store, StoreError, open_store
 from portal.cli.printing import one_line, say
 from portal.client.anchors import Finding, compare
 from portal.client.branches import standing
 from portal.client.git import git
-from portal.client.history import GitError
-from portal.client.project import working_folder
+from portal.client.project import working_root
 
 SHALLOW = (
     "This shallow clone lacks the history back to the last confirmation of {:,} of the patterns, so nothing "
@@ -30,14 +28,11 @@ def check(dry_run: bool) -> None:
 
     Only the default branch marks. Anywhere else this reports what merging would mark.
     """
-    root = Path(git("rev-parse", "--show-toplevel", folder=working_folder()) or working_folder())
+    root = working_root()
     if not (head := git("rev-parse", "--verify", "--quiet", "HEAD", folder=root)):
         raise click.ClickException("Run this in a git checkout that has a commit.")
     store, (shared, objection) = open_store(), standing(root, head)
-    try:
-        findings = compare(root, _anchored(store), shared=shared, head=head)
-    except GitError as error:
-        raise click.ClickException(printable(str(error))) from None
+    findings = compare(root, _anchored(store), shared=shared, head=head)
     unreached = sum(not finding.reached for finding in findings)
     shallow = unreached and git("rev-parse", "--is-shallow-repository", folder=root) == "true"
     for finding in findings:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from portal.cli.calling import Store, open_store, printable
+from portal.cli.calling import Store, open_store
 from portal.cli.printing import one_line, say
 
 
@@ -24,10 +24,9 @@ def sync(directory: Path, project: str | None, dry_run: bool) -> None:
     """
     from filelock import FileLock, Timeout
 
-    from accounts.errors import Invalid
     from portal.bank_sync.folder import Folder
     from portal.bank_sync.remote import Remote
-    from portal.bank_sync.repository import GitError, Repository
+    from portal.bank_sync.repository import Repository
     from portal.bank_sync.state import State
     from portal.bank_sync.syncing import Sync
 
@@ -37,14 +36,13 @@ def sync(directory: Path, project: str | None, dry_run: bool) -> None:
 
     def report(what: str, path: str, remark: str) -> None:
         counts[what] += 1
-        line = f"{what:<9} {one_line(path)}  {one_line(remark)}".rstrip()
-        say(line.encode(errors="replace").decode())
+        say(f"{what:<9} {one_line(path)}  {one_line(remark)}".rstrip())
 
+    folder = Folder(directory.resolve())
+    git = Repository(folder.root)
+    git.check_ready()
+    store, kept = open_store(project or ""), git.git_dir / "teamlore"
     try:
-        folder = Folder(directory.resolve())
-        git = Repository(folder.root)
-        git.check_ready()
-        store, kept = open_store(project or ""), git.git_dir / "teamlore"
         with nullcontext() if dry_run else FileLock(kept / "bank.lock", timeout=0):
             # By branch too, or switching branches would look like editing and deleting files.
             state = State(kept, _address(store), git.branch, git.prefix.as_posix(), store.project)
@@ -52,8 +50,6 @@ def sync(directory: Path, project: str | None, dry_run: bool) -> None:
             syncing.run()
     except Timeout:
         raise click.ClickException("Another sync is running in this repository.") from None
-    except (GitError, Invalid, OSError) as error:
-        raise click.ClickException(printable(str(error))) from None
     summary = ", ".join(f"{what}: {count}" for what, count in counts.items()).capitalize()
     say(f"{summary or 'Already in sync'}.{' This was a dry run, so nothing changed.' if dry_run else ''}")
     if syncing.unsettled:

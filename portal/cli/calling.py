@@ -9,6 +9,7 @@ from urllib.parse import quote
 import click
 
 from patterns import limits
+from portal.cli.printing import printable
 from portal.client import jsonrpc
 from portal.client.config import Portal, PortalError, configured_portal
 from portal.client.connection import Connections, Reply
@@ -109,18 +110,6 @@ def open_store(project: str | None = None) -> Store:
     from portal.cli.local_store import LocalStore
 
     return LocalStore(project)
-
-
-def printable(text: str) -> str:
-    """Stored text, with no control character left that could steer a terminal."""
-    return text.replace("\r\n", "\n").translate(_CONTROLS)
-
-
-_CONTROLS = {
-    code: "\ufffd"
-    for code in (*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A))
-    if chr(code) not in "\n\t"
-}
 
 
 def _within_limit(body: bytes) -> bytes:

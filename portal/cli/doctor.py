@@ -7,11 +7,13 @@ from typing import Any
 
 import click
 
-from portal.cli.calling import open_store, printable
+from portal.cli.calling import open_store
 from portal.cli.failures import explain
+from portal.cli.printing import printable
 from portal.client.config import Portal, PortalError, configured_portal
 from portal.client.connection import Connections
-from portal.client.credentials import login_file, stored_login
+from portal.client.credentials import stored_login
+from portal.client.home import home_path
 from portal.client.local_patterns import local_database
 from portal.client.project import project_of
 from portal.client.setup.inspecting import Finding, check_clients
@@ -51,7 +53,7 @@ def _store() -> Iterator[Finding]:
 
 
 def _local() -> Iterator[Finding]:
-    home = login_file().parent
+    home = home_path()
     if os.environ.get("TEAMLORE_TOKEN"):
         yield Finding("note", "Token", "TEAMLORE_TOKEN is not used. Set TEAMLORE_URL too, or unset it.")
     try:

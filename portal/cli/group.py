@@ -7,6 +7,8 @@ import click
 
 from portal.cli import COMMANDS
 from portal.cli.failures import explain
+from portal.cli.printing import printable
+from portal.client.errors import GitError, PortalError
 
 
 class LazyGroup(click.Group):
@@ -21,9 +23,11 @@ class LazyGroup(click.Group):
             return super().invoke(ctx)
         except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
             raise
+        except (GitError, PortalError) as error:
+            raise click.ClickException(printable(str(error))) from None
         except Exception as error:
             if message := explain(error):
-                raise click.ClickException(message) from None
+                raise click.ClickException(printable(message)) from None
             raise
 
 

@@ -19,16 +19,13 @@ from portal.client.local_patterns import count_local_patterns
 @click.option("--team", default="", metavar="NAME", help="Default: your first team.")
 def command(url: str, team: str) -> None:
     """Sign in to a portal. From then on, agents on this machine use it in place of the local store."""
+    login = log_in(base_url(url.strip(), "URL"), team, _show)
     try:
-        login = log_in(base_url(url.strip(), "URL"), team, _show)
-        try:
-            person, team = _identity(login)
-            earlier = _keep(login._replace(team=team))
-        except PortalError:
-            _discard(login)
-            raise
-    except PortalError as error:
-        raise click.ClickException(str(error)) from None
+        person, team = _identity(login)
+        earlier = _keep(login._replace(team=team))
+    except PortalError:
+        _discard(login)
+        raise
     if earlier:
         _discard(earlier)
     click.echo(f"Logged in to {login.url} as {person}, in the team {team}. Restart any running agents.")

@@ -11,17 +11,14 @@ def command() -> None:
     if not login_file().exists():
         click.echo("There is no login on this machine.")
         return
-    try:
-        with login_lock():
-            try:
-                if login := stored_login():
-                    oauth.revoke(login)
-            except PortalError as error:
-                raise click.ClickException(
-                    f"{error}\nThe login is removed here, but was not revoked. Revoke it in the portal."
-                ) from None
-            finally:
-                login_file().unlink(missing_ok=True)
-    except PortalError as error:
-        raise click.ClickException(str(error)) from None
+    with login_lock():
+        try:
+            if login := stored_login():
+                oauth.revoke(login)
+        except PortalError as error:
+            raise click.ClickException(
+                f"{error}\nThe login is removed here, but was not revoked. Revoke it in the portal."
+            ) from None
+        finally:
+            login_file().unlink(missing_ok=True)
     click.echo("Logged out. Agents that start from now on use the local store.")

@@ -1,6 +1,6 @@
 import click
 
-from portal.client.config import PortalError, configured_portal
+from portal.client.config import configured_portal
 from portal.client.project import reference_of, without_credentials
 
 
@@ -9,10 +9,7 @@ from portal.client.project import reference_of, without_credentials
 @click.option("--project", default="", metavar="NAME", help="A name or a remote. Default: from git.")
 def command(tools: str, project: str) -> None:
     """Serve an agent over stdio: from the portal of TEAMLORE_URL or the login, else the local store."""
-    try:
-        portal = configured_portal()
-    except PortalError as error:
-        raise click.ClickException(str(error)) from None
+    portal = configured_portal()
     project = without_credentials(project) or reference_of()
     if portal:
         from portal.client.bridge import run_bridge

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from portal.cli.printing import one_line, printable
+
 if TYPE_CHECKING:
     from accounts.actors import Actor
     from portal.background import Background
@@ -91,4 +93,4 @@ def _cell(value: object) -> str:
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d}"
     # Members choose their own names, and must not get to send escape codes to the operator's terminal.
-    return "-" if value is None else "".join(char if char.isprintable() else "?" for char in str(value))
+    return "-" if value is None else printable(one_line(str(value)))

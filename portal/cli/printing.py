@@ -1,15 +1,21 @@
-"""How the memory commands print. Teammates and their agents wrote the text, so none of it goes out raw."""
+"""How commands print. Teammates and their agents wrote the text, so none of it goes out raw."""
 
 import json
+import re
 from typing import Any
 
 import click
 
-from portal.cli.calling import printable
+CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the tool's answer as JSON.")
 source_option = click.option("--source", default="", metavar="AGENT", help="Only what this agent saved.")
 project_flag = click.option("--project", is_flag=True, help="Only this folder's project, and global ones.")
+
+
+def printable(text: str) -> str:
+    """With nothing left that could steer a terminal, or that is no Unicode, as in a file's name."""
+    return CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def say(text: str = "", *, err: bool = False) -> None:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import click
 
 from patterns.clients import CLIENTS
-from portal.cli.calling import printable
+from portal.cli.printing import printable
 from portal.client.config import PortalError, configured_portal
 from portal.client.credentials import stored_login
 from portal.client.setup.entries import DEFAULT_TOOLS
@@ -90,10 +90,7 @@ def _offer(project: bool) -> list[str]:
 def _say_what_is_left(project: bool) -> None:
     if project and not shutil.which(PROGRAM):
         click.echo("These files need `teamlore` on the PATH, and here it is not.")
-    try:
-        portal, login = configured_portal(), stored_login()
-    except PortalError as error:
-        raise click.ClickException(str(error)) from None
+    portal, login = configured_portal(), stored_login()
     if portal and not (login and login.url == portal.url):
         reason = f"{TOKEN} is never written to a file" if os.environ.get(TOKEN) else "There is no login yet"
         click.echo(f"{reason}. Run `teamlore login {portal.url}`, so that agents can sign in.")

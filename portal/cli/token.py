@@ -35,15 +35,7 @@ def list_tokens(team: str) -> None:
     print_table(
         ["ID", "TOKEN", "HOLDER", "AT MOST", "CREATED", "LAST USED", "REVOKED"],
         (
-            [
-                t.pk,
-                t,
-                t.user.email,
-                t.ceiling,
-                t.created_at,
-                t.last_used_at,
-                t.revoked_at,
-            ]
+            [t.pk, t, t.user.email, t.ceiling, t.created_at, t.last_used_at, t.revoked_at]
             for t in tokens(operator)
         ),
     )

@@ -1,7 +1,7 @@
 import click
 
 from patterns.clients import CLIENTS
-from portal.cli.calling import printable
+from portal.cli.printing import printable
 from portal.cli.setup import CLIENT, dry_run_option, project_option, refusing
 from portal.client.setup.entries import DEFAULT_TOOLS
 from portal.client.setup.launch import launch_for

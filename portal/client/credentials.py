@@ -1,13 +1,13 @@
 """The stored login. Its file is only ever replaced whole, so reading it takes no lock."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from portal.client.errors import PortalError
+from portal.client.home import home_path
 
 LOCK_SECONDS = 30
 
@@ -30,7 +30,7 @@ class Login(NamedTuple):
 
 
 def login_file() -> Path:
-    return Path(os.environ.get("TEAMLORE_HOME") or "~/.teamlore").expanduser() / "login.json"
+    return home_path() / "login.json"
 
 
 def stored_login() -> Login | None:
@@ -66,11 +66,6 @@ def login_lock() -> Iterator[None]:
 
 def save_login(login: Login) -> None:
     """The caller holds the lock."""
-    path = login_file()
-    draft = path.with_suffix(".new")
-    draft.unlink(missing_ok=True)
-    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-        json.dump(login._asdict(), file)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+    from patterns.files import replace_file
+
+    replace_file(login_file(), json.dumps(login._asdict()).encode(), private=True)

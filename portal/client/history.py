@@ -8,12 +8,11 @@ from itertools import batched
 from pathlib import Path
 from typing import NamedTuple
 
+from portal.client.errors import GitError
+from portal.client.git import run_git
+
 SUBMODULE = "160000"
 COMMITS_A_PROCESS = 50
-
-
-class GitError(Exception):
-    pass
 
 
 class Change(NamedTuple):
@@ -90,7 +89,4 @@ def _parsed(output: str) -> list[Difference]:
 
 
 def _run(root: Path, *arguments: str, given: str = "") -> str:
-    done = subprocess.run(["git", *arguments], cwd=root, input=given.encode(), capture_output=True)
-    if done.returncode:
-        raise GitError(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()}")
-    return os.fsdecode(done.stdout)
+    return os.fsdecode(run_git(*arguments, folder=root, given=given.encode()))

@@ -7,31 +7,30 @@ from patterns import limits
 from patterns.instructions import CAPTURE
 from portal.client import hook_lessons
 from portal.client.hook_payloads import Event, Json, read_event
+from portal.client.hook_process import Deadline
 from portal.client.hook_state import Session
 
-STATUS_SECONDS = 0.3
+STATUS_SHARE = 0.2
 MOST_REDACTED = 200_000
 MOST_SEEN = 1_000
 
 
-def answer(payload: Json, deadline: float) -> Json:
+def answer(payload: Json, deadline: Deadline) -> Json:
     if (event := read_event(payload)) is None:
         return {}
     session = Session(event.session)
     if event.kind == "stop":
         return _ask_to_capture(event, session)
     if event.kind == "start":
+        session.mark("unbriefed")
         session.sweep_others()
         if payload.get("source") in ("compact", "clear"):
             session.forget_seen()
     else:
         hook_lessons.observe(event, session)
-    text = "" if event.kind == "tool" else _pushed(event, session, deadline)
-    if not event.takes_context:
-        if text:
-            session.hold(text)
-        return {}
-    text = f"{session.release()}\n{text}".strip()
+    if event.kind != "tool":
+        _fetch(event, session, deadline)
+    text = session.release() if event.takes_context else ""
     return event.with_context(text) if text else {}
 
 
@@ -43,20 +42,29 @@ def _ask_to_capture(event: Event, session: Session) -> Json:
     return {}
 
 
-def _pushed(event: Event, session: Session, deadline: float) -> str:
-    from portal.client.hook_calls import ask
+def _fetch(event: Event, session: Session, deadline: Deadline) -> None:
+    """Answers are held in the session until an event carries them, so a late second call loses no first."""
+    from portal.client.hook_calls import caller
+
+    if (ask := caller(f"hook-{session.name}", deadline)) is None:
+        return
     from portal.client.project import reference_of
 
-    body: Json = {"project": reference_of(event.folder), "seen": session.seen()[:MOST_SEEN]}
-    if event.kind == "start":
-        route, body["paths"] = "briefing", _changed_paths(event.folder)
-    else:
-        route, body["text"] = "recall", _fit_to_send(event.text)
-    if (push := ask(route, body, f"hook-{session.name}", deadline)) is None:
-        return ""
-    # Tools fail side by side, and their hooks then get the same answer.
-    new = [each for each in push["ids"] if session.see(each)]
-    return str(push["text"]) if new or push["notices"] or not push["ids"] else ""
+    project = reference_of(event.folder)
+
+    def push(route: str, **body: object) -> None:
+        pushed = ask(route, {"project": project, "seen": session.seen()[:MOST_SEEN], **body})
+        # Tools fail side by side, and their hooks then get the same answer.
+        new = [each for each in pushed["ids"] if session.see(each)]
+        if pushed["text"] and (new or pushed["notices"] or not pushed["ids"]):
+            session.hold(pushed["text"])
+
+    # A briefing that the start did not get, from a store that was slow or down, gets one more try.
+    if event.kind == "start" or (event.kind == "prompt" and session.unmark("unbriefed")):
+        push("briefing", paths=_changed_paths(event.folder, deadline.left * STATUS_SHARE))
+        session.unmark("unbriefed")
+    if event.kind != "start":
+        push("recall", text=_fit_to_send(event.text))
 
 
 def _fit_to_send(text: str) -> str:
@@ -68,7 +76,7 @@ def _fit_to_send(text: str) -> str:
     return text if len(text) <= limits.QUERY else f"{text[: half - 1]}\n{text[-half:]}"
 
 
-def _changed_paths(folder: Path | None) -> list[str]:
+def _changed_paths(folder: Path | None, seconds: float) -> list[str]:
     """A checkout too large to tell in time gets its briefing without."""
     from portal.client.git import git
 
@@ -78,6 +86,6 @@ def _changed_paths(folder: Path | None) -> list[str]:
     asking = threading.Thread(target=lambda: entries.extend(git(*status, folder=folder).split("\0")[1:]))
     asking.daemon = True
     asking.start()
-    asking.join(STATUS_SECONDS)
+    asking.join(seconds)
     paths = [entry[3:] for entry in entries if 3 < len(entry) <= limits.PATH]
     return paths[: limits.RELATED_FILES]

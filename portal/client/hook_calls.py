@@ -1,27 +1,39 @@
-"""A hook's one call: to the portal, or through a second process where the hook's exit must not cut it off."""
+"""A hook's calls: to the portal, or through a second process where the hook's exit must not cut it off."""
 
 import json
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from portal.client.config import Portal, PortalError, configured_portal
 from portal.client.connection import Connections
 from portal.client.credentials import stored_login
+from portal.client.hook_process import Deadline
 
 # The hook's own deadline comes sooner.
-ANSWER_SECONDS = 20.0
+ANSWER_SECONDS = 120.0
 
 
-def ask(route: str, body: dict[str, Any], session: str, deadline: float) -> Any:
+def caller(session: str, deadline: Deadline) -> Callable[[str, dict[str, Any]], Any] | None:
+    """Something that takes a route and a body. None if there is no store to ask yet."""
     portal = configured_portal()
-    if portal and not portal.token:
+    if portal is None:
+        deadline.wait_for_local_store()
+        from portal.client.local_patterns import local_database
+
+        return partial(_ask_worker, session=session, deadline=deadline) if local_database() else None
+    if not portal.token:
         login = stored_login()
-        if login and login.url == portal.url and time.time() < login.refresh_at:
-            portal = portal._replace(token=login.access_token)
-    if portal and portal.token:
-        return ask_portal(portal, route, body, session)
+        if not (login and login.url == portal.url and time.time() < login.refresh_at):
+            return partial(_ask_worker, session=session, deadline=deadline)
+        portal = portal._replace(token=login.access_token)
+    return partial(ask_portal, portal, session=session)
+
+
+def _ask_worker(route: str, body: dict[str, Any], session: str, deadline: Deadline) -> Any:
     # A refresh that is cut off ends the login, and loading a model would keep the deadline from striking.
     worker = subprocess.Popen(
         # -P keeps the modules of the user's checkout from being imported.
@@ -31,7 +43,8 @@ def ask(route: str, body: dict[str, Any], session: str, deadline: float) -> Any:
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
-    return json.loads(worker.communicate(json.dumps([route, body, session, deadline]).encode())[0])
+    call = json.dumps([route, body, session, deadline.aim, deadline.at])
+    return json.loads(worker.communicate(call.encode())[0])
 
 
 def ask_portal(portal: Portal, route: str, body: dict[str, Any], session: str) -> Any:

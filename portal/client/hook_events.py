@@ -1,8 +1,20 @@
-"""The events that `teamlore hook` handles, by the names that each client gives them."""
+"""The events that `teamlore hook` handles: each client's names for them, and their kinds."""
 
-EVENTS: dict[str, tuple[str, ...]] = {
-    "claude-code": ("SessionStart", "UserPromptSubmit", "PostToolUseFailure", "Stop"),
-    "codex": ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop"),
-    "cursor": ("sessionStart", "beforeSubmitPrompt", "postToolUse", "postToolUseFailure", "stop"),
-    "gemini": ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent"),
+EVENTS = {
+    "claude-code": {
+        "SessionStart": "start",
+        "UserPromptSubmit": "prompt",
+        "PostToolUseFailure": "failure",
+        "Stop": "stop",
+    },
+    "codex": {"SessionStart": "start", "UserPromptSubmit": "prompt", "PostToolUse": "tool", "Stop": "stop"},
+    "cursor": {
+        "sessionStart": "start",
+        "beforeSubmitPrompt": "prompt",
+        "postToolUse": "tool",
+        "postToolUseFailure": "failure",
+        "stop": "stop",
+    },
+    "gemini": {"SessionStart": "start", "BeforeAgent": "prompt", "AfterTool": "tool", "AfterAgent": "stop"},
 }
+KINDS = {name: kind for events in EVENTS.values() for name, kind in events.items()}

@@ -52,7 +52,7 @@ def lesson(event: Event, session: Session) -> str:
 
 
 def _stores(tool: Any) -> bool:
-    return str(tool).endswith("store_pattern")
+    return str(tool).endswith(("store_pattern", "memory_save"))
 
 
 def _purpose(command: str) -> str:

@@ -2,19 +2,15 @@
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from portal.client.hook_events import KINDS
+
 Json = dict[str, Any]
 
-KINDS = {
-    "start": ("SessionStart", "sessionStart"),
-    "prompt": ("UserPromptSubmit", "beforeSubmitPrompt", "BeforeAgent"),
-    "failure": ("PostToolUseFailure", "postToolUseFailure"),
-    "tool": ("PostToolUse", "postToolUse", "AfterTool"),
-    "stop": ("Stop", "stop", "AfterAgent"),
-}
-EXIT_CODE = r"(?im)^(?:exit code:?|process exited with code) (-?\d+)"
+EXIT_CODE = r"(?im)^(?:exit code:?|process exited with code) (-?\d{1,10})"
 SOUNDS_FAILED = (
     r"(?m)^(?:Traceback \(most|FAILED |fatal: |npm (?:ERR!|error)|[eE]rror[:\[])|: command not found$"
 )
@@ -51,16 +47,15 @@ class Event(NamedTuple):
 
 
 def read_event(payload: Json) -> Event | None:
-    name = payload.get("hook_event_name")
-    kind = next((kind for kind, names in KINDS.items() if name in names), "")
+    name = str(payload.get("hook_event_name"))
+    kind = KINDS.get(name)
     session = payload.get("conversation_id") or payload.get("session_id")
     if not (kind and session) or payload.get("is_interrupt"):
         return None
     text = payload.get("prompt") or payload.get("error") or payload.get("error_message") or ""
     if kind == "tool" and (text := _error_in(payload)):
         kind = "failure"
-    folder = next(iter(payload.get("workspace_roots") or []), None) or payload.get("cwd")
-    return Event(str(name), kind, str(session), Path(folder) if folder else None, str(text), payload)
+    return Event(name, kind, str(session), _folder_in(payload), str(text), payload)
 
 
 def command_in(tool_input: Any) -> str:
@@ -68,14 +63,20 @@ def command_in(tool_input: Any) -> str:
     return command if isinstance(command, str) else ""
 
 
+def _folder_in(payload: Json) -> Path | None:
+    match payload:
+        case {"workspace_roots": [str(folder), *_]} | {"cwd": str(folder)} if folder:
+            return Path(folder)
+    return None
+
+
 def _error_in(payload: Json) -> str:
     """For clients that report success and failure in one event. Empty if the tool worked."""
     response = payload.get("tool_response") or payload.get("tool_output") or ""
     if isinstance(response, str) and response.startswith("{"):
-        try:
+        # A command's own output may start with a brace too.
+        with suppress(ValueError):
             response = json.loads(response)
-        except ValueError:
-            return ""
     fields = response if isinstance(response, dict) else {"output": response}
     parts = (fields.get(name) for name in ("llmContent", "output", "stdout", "stderr"))
     output = "\n".join(part for part in parts if isinstance(part, str) and part)

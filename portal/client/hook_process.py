@@ -9,11 +9,28 @@ from typing import Any, NoReturn
 
 # Leaves room within two seconds for the interpreter's start.
 SECONDS = 1.7
+# The local store has to load Django, which is slow on a busy machine. Clients are told to wait 10 seconds.
+LOCAL_SECONDS = 8.0
 MOST_INPUT = 8 * 1024 * 1024
 
 
+class Deadline:
+    """By the wall clock, which a second process shares."""
+
+    def __init__(self) -> None:
+        self._began = time.time()
+        self.at = self.aim = self._began + SECONDS
+
+    @property
+    def left(self) -> float:
+        return self.at - time.time()
+
+    def wait_for_local_store(self) -> None:
+        self.at = self._began + LOCAL_SECONDS
+
+
 def run() -> NoReturn:
-    deadline = time.time() + SECONDS
+    deadline = Deadline()
     answers: list[dict[str, Any]] = []
 
     def work() -> None:
@@ -25,7 +42,8 @@ def run() -> NoReturn:
     try:
         worker = threading.Thread(target=work, daemon=True)
         worker.start()
-        worker.join(SECONDS)
+        while worker.is_alive() and deadline.left > 0:
+            worker.join(deadline.left)
         if answers and answers[0]:
             os.write(1, json.dumps(answers[0]).encode() + b"\n")
     finally:

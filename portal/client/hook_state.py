@@ -6,7 +6,7 @@ import os
 import time
 from pathlib import Path
 
-from portal.client.credentials import login_file
+from portal.client.home import home_path
 
 KEPT_SECONDS = 14 * 86_400
 
@@ -18,7 +18,7 @@ def digest(text: str) -> str:
 class Session:
     def __init__(self, client_session: str) -> None:
         self.name = digest(client_session)
-        home = login_file().parent
+        home = home_path()
         self.folder = home / "hooks" / self.name
         for folder in (home, self.folder.parent, self.folder):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -28,6 +28,14 @@ class Session:
         try:
             (self.folder / name).touch(mode=0o600, exist_ok=False)
         except FileExistsError:
+            return False
+        return True
+
+    def unmark(self, name: str) -> bool:
+        """True for the one caller that takes the mark away."""
+        try:
+            (self.folder / name).unlink()
+        except FileNotFoundError:
             return False
         return True
 
@@ -47,8 +55,8 @@ class Session:
             path.unlink(missing_ok=True)
 
     def hold(self, text: str) -> None:
-        """Keep recalled patterns for the next event that can carry them."""
-        with (self.folder / "held").open("a", encoding="utf-8") as file:
+        """Keep text for the next event that can carry it."""
+        with (self.folder / "held").open("a", encoding="utf-8", errors="replace") as file:
             file.write(f"{text}\n")
 
     def release(self) -> str:

@@ -5,12 +5,12 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from portal.home import home_folder
+from portal.client.home import home_path
 
 
 def local_database() -> Path | None:
     """None also beside a shared database, which is nobody's own."""
-    path = home_folder() / "teamlore.sqlite3"
+    path = home_path() / "teamlore.sqlite3"
     shared = os.environ.get("TEAMLORE_DATABASE_URL", "").strip()
     return path if not shared and path.is_file() and path.stat().st_size else None
 

@@ -9,7 +9,17 @@ from portal.client.git import git, git_config
 
 
 def working_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+    """Cursor starts a user's own servers in the home folder, and lists the window's folders by comma."""
+    if named := os.environ.get("CLAUDE_PROJECT_DIR"):
+        return Path(named)
+    workspace = os.environ.get("WORKSPACE_FOLDER_PATHS", "").partition(",")[0]
+    return Path(workspace if workspace and _names_no_project(Path.cwd()) else ".")
+
+
+def working_root() -> Path:
+    """The root of the checkout that the working folder is in, else that folder."""
+    folder = working_folder()
+    return Path(git("rev-parse", "--show-toplevel", folder=folder) or folder).resolve()
 
 
 def project_of(folder: Path | None = None) -> str:

@@ -1,9 +1,6 @@
 """Finds and replaces Teamlore's block in a rule file. Every other byte stays."""
 
 import codecs
-import shutil
-import uuid
-from pathlib import Path
 
 from markdown_it import MarkdownIt
 
@@ -37,20 +34,6 @@ class RuleFile:
         if RuleFile(data).block != block:
             raise Invalid("it ends inside a code fence. Close the fence first.")
         return data
-
-
-def replace_file(path: Path, data: bytes) -> None:
-    """Whole or not at all. A link stays a link, and the file keeps its permissions."""
-    target = path.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".teamlore-{uuid.uuid4().hex}")
-    try:
-        draft.write_bytes(data)
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _span(lines: list[str]) -> slice | None:

@@ -1,7 +1,6 @@
-import time
-
 import pytest
 
+from portal.client import hook_process
 from portal.client.hook_answers import answer
 
 
@@ -15,11 +14,13 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def hook(home):
+def hook(home, monkeypatch):
     """The hook's answer to an event, in this process and with time to spare."""
+    monkeypatch.setattr(hook_process, "SECONDS", 600)
+    monkeypatch.setattr(hook_process, "LOCAL_SECONDS", 600)
 
     def fire(name, **fields):
         event = {"hook_event_name": name, "session_id": "../one", "cwd": str(home.parent), **fields}
-        return answer(event, time.time() + 60)
+        return answer(event, hook_process.Deadline())
 
     return fire

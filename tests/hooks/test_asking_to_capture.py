@@ -5,11 +5,6 @@ import pytest
 SHELL = {"tool_name": "Bash", "tool_input": {"command": "cd app && make build"}}
 
 
-@pytest.fixture(autouse=True)
-def _nothing_to_recall(monkeypatch):
-    monkeypatch.setattr("portal.client.hook_answers._pushed", lambda *_: "")
-
-
 def transcript(path, calls):
     blocks = []
     for number, (tool, command, failed) in enumerate(calls):
@@ -36,6 +31,7 @@ def test_a_correction_is_followed_by_one_request(hook, home):
         ([("Bash", "pytest -x", True), ("Bash", "TZ=UTC pytest tests/a.py", False)], True),
         ([("Bash", "pytest", True), ("Bash", "git status", False)], False),
         ([("Bash", "pytest", False), ("Bash", "pytest", True)], False),
+        ([("Bash", "make", True), ("Bash", "make", False), ("mcp__teamlore__memory_save", "", False)], False),
         ([("Bash", "grep a", True), ("Bash", "grep a", False)], False),
         (
             [("Bash", "make", True), ("Bash", "make", False), ("mcp__teamlore__store_pattern", "", False)],
@@ -52,6 +48,7 @@ def test_the_transcript_shows_whether_a_failure_was_fixed(hook, tmp_path, calls,
     [
         ("PostToolUse", {"tool_response": "Exit code: 2\nno rule"}, "Stop", "reason"),
         ("PostToolUse", {"tool_response": "sh: make: command not found"}, "Stop", "reason"),
+        ("PostToolUse", {"tool_response": "{a brace}\nExit code: 2"}, "Stop", "reason"),
         ("AfterTool", {"tool_response": {"llmContent": "Output: no\nExit Code: 2"}}, "AfterAgent", "reason"),
         ("postToolUse", {"tool_output": '{"exitCode": 2, "stdout": "no"}'}, "stop", "followup_message"),
     ],

@@ -5,8 +5,9 @@ import pytest
 
 from patterns import limits
 from patterns.models import Serving
-from portal.client import hook_calls
+from portal.client import hook_calls, hook_process
 from portal.client.credentials import Login, save_login
+from portal.client.errors import PortalError
 from portal.client.hook_state import Session
 from tests.cast import store, token_of
 from tests.mcp.support import TEAMLORE, checkout, environment, live_portal  # noqa: F401
@@ -33,7 +34,7 @@ def shop(tmp_path):
 def sent(monkeypatch):
     bodies = []
     nothing = {"text": "", "ids": [], "notices": 0}
-    monkeypatch.setattr(hook_calls, "ask", lambda route, body, *_: bodies.append(body) or nothing)
+    monkeypatch.setattr(hook_calls, "caller", lambda *_: lambda route, body: bodies.append(body) or nothing)
     return bodies
 
 
@@ -50,6 +51,16 @@ def test_a_session_gets_a_pattern_once_until_it_is_compacted(hook, pattern, shop
     assert POOL in context(hook("PostToolUseFailure", cwd=str(shop), session_id="two", error=PROMPT))
     assert Serving.objects.filter(pattern=pattern).count() == 2
     assert {path: path.stat().st_mtime_ns for path in shop.rglob("*")} == before
+
+
+def test_a_briefing_that_the_start_missed_comes_with_the_next_prompt(hook, pattern, shop, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TEAMLORE_TOKEN", "refused")
+        with pytest.raises(PortalError):
+            hook("SessionStart", cwd=str(shop))
+    assert context(hook("UserPromptSubmit", cwd=str(shop), prompt="go on")).count(POOL) == 1
+    Session("../one").forget_seen()
+    assert hook("UserPromptSubmit", cwd=str(shop), prompt="go on") == {}
 
 
 def test_cursor_gets_a_prompts_patterns_after_its_next_tool(hook, pattern, shop):
@@ -89,4 +100,6 @@ def test_with_no_portal_the_local_store_answers_and_is_never_created(hook, home,
     assert not (home / "teamlore.sqlite3").exists()
     env = environment(home.parent, EMBEDDING_MODEL="none") | {"TEAMLORE_HOME": str(home)}
     subprocess.run([TEAMLORE, "save", "--title", "Pooling", "--what", POOL], env=env, cwd=shop, check=True)
-    assert POOL in context(hook("UserPromptSubmit", cwd=str(shop), prompt=PROMPT))
+    # The time that a portal gets is over at once, as it is on a busy machine.
+    monkeypatch.setattr(hook_process, "SECONDS", 0)
+    assert POOL in context(hook("UserPromptSubmit", cwd=str(shop), session_id="two", prompt=PROMPT))

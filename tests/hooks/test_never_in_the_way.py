@@ -2,6 +2,7 @@ import contextlib
 import json
 import socket
 import subprocess
+import sys
 import threading
 import time
 
@@ -10,6 +11,7 @@ import pytest
 from tests.mcp.support import TEAMLORE, environment
 
 EVENT = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "a", "prompt": "fix the cart"})
+PATIENT = "import portal.cli, portal.client.hook_process as hook; hook.SECONDS = 600; portal.cli.main()"
 PUSH = json.dumps({"text": "A note", "ids": [], "notices": 1})
 
 
@@ -33,33 +35,38 @@ def portal_that_sends(content, pause=0.0):
         yield f"http://127.0.0.1:{server.getsockname()[1]}"
 
 
-def run(home, url, given, *flags):
-    """Standard input stays open, so only the hook's own deadline can end it."""
+def run(home, url, given, *flags, patient=True):
+    """Standard input stays open. A patient hook has time to spare, so its silence is not lateness."""
+    command = [sys.executable, "-c", PATIENT] if patient else [TEAMLORE]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     env = environment(home, URL=url, TOKEN="token")
-    with subprocess.Popen([TEAMLORE, "hook", *flags], env=env, cwd=home, text=True, **pipes) as process:
+    with subprocess.Popen([*command, "hook", *flags], env=env, cwd=home, text=True, **pipes) as process:
         process.stdin.write(given)
         process.stdin.flush()
         try:
-            return process.wait(20), process.stdout.read(), process.stderr.read()
+            return process.wait(90), process.stdout.read(), process.stderr.read()
         finally:
             process.kill()
 
 
 @pytest.mark.parametrize(
-    ("content", "pause"),
-    [(b"", 0), (response(200, PUSH), 1), (response(500, PUSH), 0), (response(200, "<html>"), 0)],
-    ids=["hangs", "trickles", "fails", "html"],
+    ("content", "pause"), [(b"", 0), (response(200, PUSH), 2)], ids=["hangs", "trickles"]
 )
-def test_a_broken_portal_means_silence(tmp_path, content, pause):
+def test_a_slow_portal_is_not_waited_for(tmp_path, content, pause):
     with portal_that_sends(content, pause) as url:
+        assert run(tmp_path, url, EVENT, patient=False) == (0, "", "")
+
+
+@pytest.mark.parametrize("content", [response(500, PUSH), response(200, "<html>")], ids=["fails", "html"])
+def test_a_broken_portal_means_silence(tmp_path, content):
+    with portal_that_sends(content) as url:
         assert run(tmp_path, url, EVENT) == (0, "", "")
 
 
 @pytest.mark.parametrize("given", ["", "{}", '{"hook_event_name": [1], "session_id": 1}'])
 def test_bad_input_means_silence(tmp_path, given):
     with portal_that_sends(response(200, PUSH)) as url:
-        assert run(tmp_path, url, given) == (0, "", "")
+        assert run(tmp_path, url, given, patient=bool(given)) == (0, "", "")
 
 
 def test_an_unknown_flag_is_ignored(tmp_path):

@@ -1,11 +1,11 @@
 """Reads and replaces a file that belongs to another program, keeping all that makes it that file."""
 
 import os
-import secrets
-import stat
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
+
+from patterns.files import flush_to_disk, replacing
 
 BOM = "\ufeff"
 
@@ -17,8 +17,8 @@ class SetupError(Exception):
 class ConfigFile:
     """`text` has no BOM, and plain newlines unless the file mixes them. It is None for no file."""
 
-    def __init__(self, path: Path, new_mode: int = 0o600) -> None:
-        self.path, self.target, self.new_mode = path, path.resolve(), new_mode
+    def __init__(self, path: Path, *, shared: bool = False) -> None:
+        self.path, self.target, self.shared = path, path.resolve(), shared
         self.original = self._read()
         try:
             text = (self.original or b"").decode()
@@ -36,23 +36,16 @@ class ConfigFile:
     def changed(self) -> bool:
         return self.content != self.original
 
-    def draft(self, cleanup: ExitStack) -> Path | None:
-        """Write the new content beside the file."""
+    def draft(self, drafts: ExitStack) -> None:
+        """Write the new content beside the file, whose place it takes as `drafts` closes."""
         if self.original is not None and not os.access(self.target, os.W_OK):
             raise SetupError(f"{self.path} is read-only.")
-        if (content := self.content) is None:
-            return None
-        self.target.parent.mkdir(parents=True, exist_ok=True)
-        draft = self.target.with_name(f".{self.target.name}.{secrets.token_hex(4)}")
-        cleanup.callback(draft.unlink, missing_ok=True)
-        draft.touch(self.new_mode if self.original is None else 0o600, exist_ok=False)
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if self.original is not None:
-            draft.chmod(stat.S_IMODE(self.target.stat().st_mode))
-        return draft
+        if (content := self.content) is not None:
+            self.target.parent.mkdir(parents=True, exist_ok=True)
+            private = self.original is None and not self.shared
+            draft = drafts.enter_context(replacing(self.target, private=private, durable=False))
+            draft.write_bytes(content)
+            flush_to_disk(draft)
 
     def _read(self) -> bytes | None:
         try:
@@ -68,12 +61,12 @@ class ConfigFile:
 
 def save(files: Sequence[ConfigFile]) -> None:
     """Every draft is written before any file is replaced, so that a full disk changes none."""
-    with ExitStack() as cleanup:
-        drafts = [(file, file.draft(cleanup)) for file in files if file.changed]
-        for file, _ in drafts:
+    changed = [file for file in files if file.changed]
+    with ExitStack() as drafts:
+        for file in changed:
+            file.draft(drafts)
+        for file in changed:
             file.check_untouched()
-        for file, draft in drafts:
-            if draft:
-                draft.replace(file.target)
-            else:
-                file.target.unlink()
+    for file in changed:
+        if file.text is None:
+            file.target.unlink()

@@ -1,14 +1,14 @@
 """Works out the changes to all of a client's files before any is written."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from patterns.clients import CLIENTS, SERVER, Entry
 from portal.client.config import PortalError, base_url, configured_portal
-from portal.client.credentials import login_file
+from portal.client.home import home_path
 from portal.client.hook_events import EVENTS
 from portal.client.setup import entries, json_text, toml_config
 from portal.client.setup.files import ConfigFile, SetupError, save
@@ -20,9 +20,9 @@ from portal.client.setup.places import Place
 class Plan:
     def __init__(self, client: str, place: Place) -> None:
         self.client, self.place, self.root_key = client, place, CLIENTS[client].root_key
-        self.files = {path: ConfigFile(path, 0o666 if place.shared else 0o600) for path in place.paths}
+        self.files = {path: ConfigFile(path, shared=place.shared) for path in place.paths}
         self.before = {path: self.data(path) for path in place.paths}
-        self._ledger = ConfigFile(login_file().with_name("setup.json"))
+        self._ledger = ConfigFile(home_path() / "setup.json")
         try:
             self._receipts: dict[str, Any] = json.loads(self._ledger.text or "{}")
         except ValueError:
@@ -132,7 +132,7 @@ class Plan:
         file.text = config.text
 
 
-def _remove_hooks(config: JsonConfig, keep: tuple[str, ...]) -> None:
+def _remove_hooks(config: JsonConfig, keep: Container[str]) -> None:
     for keys, _ in reversed(list(entries.hooks_in(config.data))):
         if keys[1] not in keep:
             group = config.data["hooks"][keys[1]][keys[2]]
