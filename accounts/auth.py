@@ -16,7 +16,7 @@ from accounts.lapsing import require_recent_login
 from accounts.models import ApiToken, Membership, Role, Team, User
 from accounts.models.credentials import digest_of
 from accounts.oauth.access import acting_token
-from accounts.rows import select
+from accounts.rows import attach, select
 
 SESSION = re.compile(r"[\w.:@+/=-]{1,128}", re.ASCII)
 LAST_USE_PRECISION = timedelta(minutes=10)
@@ -66,8 +66,9 @@ def local_actor(session: str) -> Actor:
 
 def _membership(condition: str, *params: object) -> Membership | None:
     for membership in select(Membership, condition, list(params)):
-        [membership.user] = select(User, "id = %s", [membership.user_id])
-        [membership.team] = select(Team, "id = %s", [membership.team_id])
+        [user] = select(User, "id = %s", [membership.user_id])
+        [team] = select(Team, "id = %s", [membership.team_id])
+        attach(membership, user=user, team=team)
         return membership
     return None
 

@@ -1,12 +1,13 @@
 """Rows by key, for the reads in every agent's call. Building a queryset costs more than such a read."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cache
 from typing import Any
 
 from django.db import connection, connections
 from django.db.models import Model
+from django.db.models.base import ModelState
 
 
 def in_ids(column: str, ids: Collection[int]) -> tuple[str, list[Any]]:
@@ -25,13 +26,27 @@ def select[M: Model](model: type[M], condition: str, params: list[Any], *, witho
         rows = [list(row) for row in cursor.fetchall()]
     for position, column, convert in converters:
         for row in rows:
-            row[position] = convert(row[position], column, database)
-    return [model.from_db("default", names, row) for row in rows]
+            if row[position] is not None:
+                row[position] = convert(row[position], column, database)
+    return [_instance(model, zip(names, row, strict=True)) for row in rows]
+
+
+def attach(row: Model, **related: Model | None) -> None:
+    """Give a row the objects that its foreign keys already name."""
+    row._state.fields_cache.update(related)
 
 
 def by_id[M: Model](model: type[M], ids: Collection[int | None], *, without: str = "") -> dict[Any, M]:
     wanted = {each for each in ids if each is not None}
     return {row.pk: row for row in select(model, *in_ids("id", wanted), without=without)} if wanted else {}
+
+
+def _instance[M: Model](model: type[M], values: Iterable[tuple[str, Any]]) -> M:
+    """Built as unpickling builds it, in a fifth of the time that `from_db` takes."""
+    row, state = model.__new__(model), ModelState()
+    state.adding, state.db = False, "default"
+    row.__dict__.update(values, _state=state)
+    return row
 
 
 @cache

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.actors import Actor
-from accounts.errors import Invalid
-from accounts.validation import check_count, check_length
+from accounts.validation import check_count, check_length, one_of
 from patterns import limits
 from patterns.anchors.paths import overlap, tidy
 from patterns.models import Label, Pattern, Status
-from patterns.queries.patterns import HELD, live, visible
+from patterns.queries.patterns import HELD, visibility
 from patterns.queries.projects import projects_reached
 
 SCOPES = ("project", "global", "all")
@@ -41,22 +40,25 @@ class Filters:
 
 
 def filtered(actor: Actor, filters: Filters) -> QuerySet[Pattern]:
-    """The live patterns that pass the filters, or those of the status that they name."""
-    if filters.status and filters.status not in STATES:
-        raise Invalid(f"status must be one of {', '.join(STATES)}.")
-    patterns = visible(actor).filter(STATES[filters.status]) if filters.status else live(actor)
-    patterns = patterns.filter(_reach(actor, filters))
+    return actor.team.patterns.filter(condition(actor, filters))
+
+
+def condition(actor: Actor, filters: Filters) -> Q:
+    """Holds for the live patterns that pass the filters, or for those of the status that they name."""
+    passing = STATES["live"]
+    if filters.status:
+        passing = visibility(actor) & STATES[one_of("status", filters.status, STATES)]
+    passing &= _reach(actor, filters)
     check_count("tags", filters.tags, limits.TAGS)
     for kind, values in ((Label.Kind.DOMAIN, [filters.domain]), (Label.Kind.TAG, filters.tags)):
         keys = {check_length(kind, value, limits.LABEL).strip().casefold() for value in values} - {""}
         if keys:
-            labels = Label.objects.filter(pattern=OuterRef("pk"), kind=kind, value__in=keys)
-            patterns = patterns.filter(Exists(labels))
+            passing &= Q(Exists(Label.objects.filter(pattern=OuterRef("pk"), kind=kind, value__in=keys)))
     if email := check_length("person", filters.person, limits.PATH).strip().lower():
-        patterns = patterns.filter(creator__email=email)
+        passing &= Q(creator__email=email)
     if source := check_length("source", filters.source, limits.LABEL).strip():
-        patterns = patterns.filter(current__source__iexact=source)
-    return patterns
+        passing &= Q(current__source__iexact=source)
+    return passing
 
 
 def checked_paths(paths: Sequence[str]) -> list[str]:
@@ -73,8 +75,8 @@ def at_paths(patterns: QuerySet[Pattern], paths: Sequence[str]) -> set[int]:
 
 
 def _reach(actor: Actor, filters: Filters) -> Q:
-    if filters.scope and filters.scope not in SCOPES:
-        raise Invalid(f"scope must be one of {', '.join(SCOPES)}.")
+    if filters.scope:
+        one_of("scope", filters.scope, SCOPES)
     everywhere = Q(project=None)
     if filters.scope == "all":
         return Q()
@@ -83,5 +85,5 @@ def _reach(actor: Actor, filters: Filters) -> Q:
     if not filters.project.strip():
         return ~everywhere if filters.scope else Q()
     projects = projects_reached(actor, filters.project)
-    here = Q(project__in=projects) if projects else Q(pk=0)
+    here = Q(project__in=[each.pk for each in projects]) if projects else Q(pk=0)
     return here if filters.scope else here | everywhere

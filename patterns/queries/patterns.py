@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet, prefetch_related_objects
 from accounts.actors import Actor
 from accounts.errors import Invalid, NotFound
 from accounts.models import User
-from accounts.rows import by_id
+from accounts.rows import attach, by_id
 from patterns.models import Pattern, Project, Proposal, Revision, Status
 from patterns.redaction import redact
 
@@ -28,16 +28,21 @@ def live(actor: Actor) -> QuerySet[Pattern]:
 
 
 def visible(actor: Actor) -> QuerySet[Pattern]:
+    return _all(actor).filter(visibility(actor))
+
+
+def visibility(actor: Actor) -> Q:
     """All but the forgotten. What is held back shows only to its creator and to moderators."""
     if actor.can_moderate:
-        return _all(actor).exclude(status=Status.FORGOTTEN)
-    return _all(actor).filter(Q(status__in=PUBLIC) | Q(status__in=HELD, creator=actor.user))
+        return ~Q(status=Status.FORGOTTEN)
+    return Q(status__in=PUBLIC) | Q(status__in=HELD, creator=actor.user)
 
 
 def trash(actor: Actor) -> QuerySet[Pattern]:
     """The forgotten patterns that the actor may restore."""
     forgotten = _all(actor).filter(status=Status.FORGOTTEN)
-    return forgotten if actor.can_moderate else forgotten.filter(status_changed_by=actor.user)
+    own = Q(status_changed_by=actor.user, creator=actor.user)
+    return forgotten if actor.can_moderate else forgotten.filter(own)
 
 
 def visible_or_trash(actor: Actor) -> QuerySet[Pattern]:
@@ -60,9 +65,9 @@ def in_given_order(actor: Actor, ids: Sequence[int], *, details: bool = False) -
     # A purge may have come between the two reads.
     found = {pk: each for pk, each in found.items() if each.current_id in texts}
     for pattern in found.values():
-        pattern.team, pattern.current = actor.team, texts[pattern.current_id]
-        pattern.creator, pattern.project = people.get(pattern.creator_id), places.get(pattern.project_id)
-        pattern.revision.user = people.get(pattern.revision.user_id)
+        text, place = texts[pattern.current_id], places.get(pattern.project_id)
+        attach(pattern, team=actor.team, current=text, creator=people.get(pattern.creator_id), project=place)
+        attach(text, user=people.get(text.user_id))
     prefetch_related_objects([each for each in found.values() if each.dispute_id], "dispute__user")
     prefetch_related_objects([each for each in found.values() if each.replaced_by_id], "replaced_by")
     return [found[each] for each in ids if each in found]

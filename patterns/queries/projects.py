@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from accounts.actors import Actor
 from accounts.errors import NotFound
+from accounts.rows import by_id, select
 from accounts.validation import check_length
 from patterns import limits
 from patterns.models import Alias, Project
@@ -37,12 +38,7 @@ def resolve_project(actor: Actor, reference: str) -> Resolution:
     segments = remote.split("/")
     names = [segments[-1], "/".join(segments[-2:]), remote] if remote else []
     hashed += hashed_names(remote)
-    aliases = Alias.objects.select_related("project").filter(
-        Q(kind=Alias.Kind.NAME, value__in=map(name_key, [reference, *names, *hashed]))
-        | Q(kind=Alias.Kind.REMOTE, value=remote),
-        team=actor.team,
-    )
-    known = {(alias.kind, alias.value): alias.project for alias in aliases}
+    known = _known(actor, list(map(name_key, [reference, *names, *hashed])), remote)
     imported = dict.fromkeys(known["name", name] for name in hashed if ("name", name) in known)
 
     def resolved(project: Project | None, name: str, new_remote: str = "") -> Resolution:
@@ -55,6 +51,17 @@ def resolve_project(actor: Actor, reference: str) -> Resolution:
         if project is None or name == remote or not project.aliases.filter(kind=Alias.Kind.REMOTE).exists():
             return resolved(project, name, remote)
     return resolved(None, reference)
+
+
+def _known(actor: Actor, names: list[str], remote: str) -> dict[tuple[str, str], Project]:
+    marks = ", ".join(["%s"] * len(names))
+    named = f"team_id = %s AND (kind = 'name' AND value IN ({marks}) OR kind = 'remote' AND value = %s)"
+    aliases = select(Alias, named, [actor.team.pk, *names, remote])
+    found = by_id(Project, [alias.project_id for alias in aliases])
+    # A merge may have come between the two reads.
+    if any(alias.project_id not in found for alias in aliases):
+        return _known(actor, names, remote)
+    return {(alias.kind, alias.value): found[alias.project_id] for alias in aliases}
 
 
 def find_project(actor: Actor, reference: str) -> Project | None:

@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 
 from django.db import connection
 
-from patterns.search.sql import OVERSHOOT, Allowed, rows
+from patterns.search.sql import Allowed, rows
 from patterns.search.terms import Query
 
 # Enough of a long phrase's tokens to narrow it down; the phrase itself is then compared in full.
 NARROWING_TOKENS = 6
+# A limit makes the database rank first, and then filter only as many rows as it must.
+EVERY_ROW = 2**31
 
 
 def _narrowing(query: Query) -> list[str]:
@@ -22,18 +24,11 @@ class Fts5:
         return dict(rows(f"SELECT term, doc FROM patterns_vocabulary WHERE term IN ({marks})", terms))
 
     def best(self, allowed: Allowed, weights: Mapping[str, float], count: int) -> list[int]:
+        ranking = """
+            SELECT rowid AS id FROM patterns_fts WHERE patterns_fts MATCH %s
+            ORDER BY bm25(patterns_fts), rowid LIMIT %s"""
         match = " OR ".join(f'"{term}"' for term in weights)
-
-        def ranked(condition: str, *params: object) -> list[int]:
-            sql = f"""
-                SELECT rowid FROM patterns_fts WHERE patterns_fts MATCH %s AND {condition}
-                ORDER BY bm25(patterns_fts), rowid LIMIT %s"""
-            return [row[0] for row in rows(sql, [match, *params])]
-
-        best = ranked("true", count * OVERSHOOT)
-        if len(found := allowed.among(best)) >= count or len(best) < count * OVERSHOOT:
-            return found[:count]
-        return ranked(allowed.sql("patterns_fts.rowid"), *allowed.params, count)
+        return allowed.first(ranking, [match, EVERY_ROW], count)
 
     def containing(self, allowed: Allowed, query: Query, count: int) -> list[int]:
         sql = f"""
@@ -58,14 +53,13 @@ class PostgresText:
 
     def best(self, allowed: Allowed, weights: Mapping[str, float], count: int) -> list[int]:
         """`ts_rank` knows nothing of how rare a word is, so the weights are summed here."""
-        score = " + ".join(["(words @@ %s::tsquery)::int * %s"] * len(weights))
-        sql = f"""
-            SELECT pattern_id FROM patterns_searchentry entry
-            WHERE words @@ %s::tsquery AND {allowed.sql("entry.pattern_id")}
-            ORDER BY ({score}) / (1 + length / 200.0) DESC, pattern_id LIMIT %s"""
+        score = " + ".join(["(words @@ %s::tsquery)::int * %s::float8"] * len(weights))
+        ranking = f"""
+            SELECT pattern_id AS id FROM patterns_searchentry WHERE words @@ %s::tsquery
+            ORDER BY ({score}) / (1 + length / 200.0::float8) DESC, pattern_id LIMIT %s"""
         match = " | ".join(f"'{term}'" for term in weights)
         summands = [value for term, weight in weights.items() for value in (f"'{term}'", weight)]
-        return [row[0] for row in rows(sql, [match, *allowed.params, *summands, count])]
+        return allowed.first(ranking, [match, *summands, EVERY_ROW], count)
 
     def containing(self, allowed: Allowed, query: Query, count: int) -> list[int]:
         sql = f"""

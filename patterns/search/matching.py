@@ -2,12 +2,9 @@
 
 from datetime import UTC, datetime
 
-from django.db.models import QuerySet
-
 from accounts.models import Team
 from accounts.rows import in_ids
 from patterns.confidence import Score, days_between
-from patterns.models import Pattern
 from patterns.search import vectors
 from patterns.search.bm25 import Scorer
 from patterns.search.keywords import text_index
@@ -29,9 +26,8 @@ class Matcher:
         self.scorer = Scorer(self.query)
         self.candidates: dict[int, Candidate] = {}
 
-    def look(self, patterns: QuerySet[Pattern], count: int) -> list[int]:
+    def look(self, allowed: Allowed, count: int) -> list[int]:
         """Take `count` candidates from each source; return the last of each source that has more."""
-        allowed = Allowed(patterns)
         sources = [text_index().containing(allowed, self.query, count)] if self.query.tokens else []
         if leading := self.scorer.leading_terms(alone=self.vector is None):
             sources.append(text_index().best(allowed, leading, count))

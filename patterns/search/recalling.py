@@ -8,6 +8,7 @@ from patterns.models import Pattern
 from patterns.queries.patterns import in_given_order
 from patterns.search.matching import Matcher
 from patterns.search.relevance import CREDIT_FOR_WORDS, Candidate, nearness_needed
+from patterns.search.sql import Allowed
 from patterns.search.terms import parse
 
 MOST = 3
@@ -27,7 +28,7 @@ def strong_matches(
     if len(parse(text).words) < LEAST_WORDS:
         return []
     matcher = Matcher(actor.team, text, timezone.now(), by_meaning=by_meaning)
-    matcher.look(among, CANDIDATES)
+    matcher.look(Allowed(among), CANDIDATES)
     # This sets every candidate's relevance. Search's own cut would drop what a long log has in a single line.
     matcher.matches(0)
     matches = [

@@ -30,9 +30,8 @@ class Scan:
             return []
         scores = np.asarray(numkong.dot(vectors, query), np.float32) * scales
         best = owners[_top(scores, count * OVERSHOOT)].tolist()
-        found = allowed.among(best)
-        if len(found) >= count or len(best) == len(owners):
-            return found[:count]
+        if len(found := allowed.first_of(best, count)) == count or len(best) == len(owners):
+            return found
         passing = np.flatnonzero(
             np.isin(owners, np.fromiter(allowed.patterns.values_list("pk", flat=True), np.int64))
         )

@@ -3,20 +3,20 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.actors import Actor
 from accounts.errors import Invalid
-from accounts.validation import check_length
+from accounts.validation import check_length, one_of
 from patterns import limits
 from patterns.models import Pattern
-from patterns.queries.filters import Filters, at_paths, checked_paths, filtered
+from patterns.queries.filters import Filters, at_paths, checked_paths, condition
 from patterns.queries.patterns import in_given_order
 from patterns.queries.scores import exact_confidence
 from patterns.search.matching import Matcher
 from patterns.search.meaning import is_missing
 from patterns.search.ranking import Match, in_order, with_literals_inside
+from patterns.search.sql import Allowed, allowed_in
 
 DEFAULT_FLOOR = 0.1
 WIDENING = (1, 8, 64)
@@ -61,14 +61,14 @@ def search_patterns(
     _check_floor(floor)
     capped, limit = limit > limits.RESULTS, _checked_limit(limit)
     filters = filters or Filters()
-    patterns, paths, now = filtered(actor, filters), checked_paths(filters.paths), timezone.now()
+    allowed, paths, now = _allowed(actor, filters), checked_paths(filters.paths), timezone.now()
     scores = {}
     if query.strip():
-        matches, faded = _ranked(actor, patterns, query, limit + 1, floor, now, paths, by_meaning=by_meaning)
+        matches, faded = _ranked(actor, allowed, query, limit + 1, floor, now, paths, by_meaning=by_meaning)
         scores = {match.id: match.bar / matches[0].bar if matches[0].bar else 1.0 for match in matches}
         ids = [match.id for match in with_literals_inside(matches, limit)]
     else:
-        scored = patterns.alias(exact=exact_confidence(actor.team, now))
+        scored = allowed.patterns.alias(exact=exact_confidence(actor.team, now))
         trusted = scored.filter(exact__gte=floor - HALF_A_STEP).order_by("-exact", "uid")
         ids = list(trusted.values_list("pk", flat=True)[: limit + 1])
         if near := at_paths(trusted, paths):
@@ -94,19 +94,20 @@ def list_patterns(
 
     `sort` puts the same patterns in another order. `count_up_to` spares a large team the exact count.
     """
-    if sort and sort not in SORTS:
-        raise Invalid(f"sort must be one of {', '.join(SORTS)}.")
+    if sort:
+        one_of("sort", sort, SORTS)
     check_length("query", query, limits.QUERY)
     _check_floor(floor)
     page = window(limit, offset)
     filters = filters or Filters()
-    patterns, paths = filtered(actor, filters), checked_paths(filters.paths)
+    allowed, paths = _allowed(actor, filters), checked_paths(filters.paths)
     if query.strip():
-        matches, _ = _ranked(actor, patterns, query, MOST_LISTED, floor, timezone.now(), paths)
+        matches, _ = _ranked(actor, allowed, query, MOST_LISTED, floor, timezone.now(), paths)
         ids = [match.id for match in with_literals_inside(matches, limit)[:MOST_LISTED]]
         if sort:
             ids = list(Pattern.objects.filter(pk__in=ids).order_by(*SORTS[sort]).values_list("pk", flat=True))
         return Listing(in_given_order(actor, ids[page]), len(ids))
+    patterns = allowed.patterns
     if floor:
         scored = patterns.alias(exact=exact_confidence(actor.team, timezone.now()))
         patterns = scored.filter(exact__gte=floor - HALF_A_STEP)
@@ -119,6 +120,10 @@ def window(limit: int, offset: int) -> slice:
     if not 0 <= offset < 2**31:
         raise Invalid("offset must be between 0 and 2,147,483,647.")
     return slice(offset, offset + _checked_limit(limit))
+
+
+def _allowed(actor: Actor, filters: Filters) -> Allowed:
+    return allowed_in(actor.team.pk, condition(actor, filters))
 
 
 def _check_floor(floor: float) -> None:
@@ -134,7 +139,7 @@ def _checked_limit(limit: int) -> int:
 
 def _ranked(
     actor: Actor,
-    patterns: QuerySet[Pattern],
+    allowed: Allowed,
     query: str,
     wanted: int,
     floor: float,
@@ -155,16 +160,14 @@ def _ranked(
         return matches, ordered, ordered[wanted - 1].bar if len(ordered) >= wanted else 0.0
 
     for factor in WIDENING:
-        edges = matcher.look(patterns, min(max(wanted, LEAST_CANDIDATES) * factor, MOST_CANDIDATES))
+        edges = matcher.look(allowed, min(max(wanted, LEAST_CANDIDATES) * factor, MOST_CANDIDATES))
         matches, ordered, bar = rank()
         if not any(edge in matches and matches[edge].relevance >= bar for edge in edges):
             break
     else:
         # Thousands are equally relevant, so only a more trusted pattern can still change the answer.
         least = ordered[wanted - 1].confidence + 0.001 if len(ordered) >= wanted else floor
-        trusted = patterns.alias(exact=exact_confidence(actor.team, now)).filter(
-            exact__gte=least - HALF_A_STEP
-        )
-        matcher.look(trusted, MOST_CANDIDATES)
+        scored = allowed.patterns.alias(exact=exact_confidence(actor.team, now))
+        matcher.look(Allowed(scored.filter(exact__gte=least - HALF_A_STEP)), MOST_CANDIDATES)
         matches, ordered, bar = rank()
     return ordered, sum(match.confidence < floor and match.relevance >= bar for match in matches.values())

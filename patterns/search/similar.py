@@ -5,12 +5,12 @@ from django.utils import timezone
 
 from accounts.actors import Actor
 from patterns import limits
-from patterns.models import Pattern, Project
-from patterns.queries.patterns import in_given_order, live
+from patterns.models import Pattern, Project, Status
+from patterns.queries.patterns import in_given_order
 from patterns.search import vectors
 from patterns.search.matching import Matcher
 from patterns.search.meaning import Meaning, encoder
-from patterns.search.sql import Allowed
+from patterns.search.sql import allowed_in
 from patterns.text import Text
 
 SHOWN = 3
@@ -22,13 +22,14 @@ def similar_patterns(
     actor: Actor, text: Text, project: Project | None, meaning: Meaning | None, *, but: Pattern | None = None
 ) -> list[Pattern]:
     """Among those that can reach the same agent: the project's and the global ones, or else all."""
-    patterns = live(actor).filter(Q(project=project) | Q(project=None)) if project else live(actor)
+    reach = Q(project=project.pk) | Q(project=None) if project else Q()
+    allowed = allowed_in(actor.team.pk, Q(reach, status=Status.LIVE))
     if meaning and meaning.vectors and (model := encoder()):
-        near = vectors.nearest(actor.team, Allowed(patterns), model, meaning.vectors[0], 3 * SHOWN)
+        near = vectors.nearest(actor.team, allowed, model, meaning.vectors[0], 3 * SHOWN)
         scores, least = vectors.similarities(near, model, meaning.vectors[0]), CLOSE_IN_MEANING
     else:
         matcher = Matcher(actor.team, text.content[: limits.QUERY], timezone.now())
-        matcher.look(patterns, 3 * SHOWN)
+        matcher.look(allowed, 3 * SHOWN)
         scores, least = {pk: each.coverage for pk, each in matcher.candidates.items()}, MOST_OF_THE_WORDS
     close = [pk for pk, score in scores.items() if score >= least and (but is None or pk != but.pk)]
     return in_given_order(actor, sorted(close, key=lambda pk: (-scores[pk], pk))[:SHOWN])

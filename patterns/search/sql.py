@@ -1,13 +1,14 @@
 """Plain SQL for search's inner queries, which take the ORM longer to build than the database to run."""
 
+import json
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
 
-from accounts.rows import in_ids
 from patterns.models import Pattern
 
 CANDIDATE = "{candidate}"
@@ -32,9 +33,20 @@ class Allowed:
     def sql(self, column: str) -> str:
         return f"EXISTS ({self._sql.replace(CANDIDATE, column)})"
 
-    def among(self, ids: Sequence[int]) -> list[int]:
-        """Those that pass, in the order given."""
-        chosen, params = in_ids("chosen.id", ids)
-        sql = f"SELECT chosen.id FROM patterns_pattern chosen WHERE {chosen} AND {self.sql('chosen.id')}"
-        passed = {row[0] for row in rows(sql, [*params, *self.params])}
-        return [each for each in ids if each in passed]
+    def first(self, ranking: str, params: Sequence[Any], count: int) -> list[int]:
+        """Of the `id`s that a query gives, the first `count` that pass."""
+        # With a limit inside, PostgreSQL tests row by row instead of joining all of the team's patterns.
+        passes = f"EXISTS ({self._sql.replace(CANDIDATE, 'ranked.id')} LIMIT 1 OFFSET 0)"
+        sql = f"SELECT id FROM ({ranking}) ranked WHERE {passes} LIMIT %s"
+        return [row[0] for row in rows(sql, [*params, *self.params, count])]
+
+    def first_of(self, ids: Sequence[int], count: int) -> list[int]:
+        if connection.vendor == "sqlite":
+            return self.first("SELECT value AS id FROM json_each(%s)", [json.dumps(ids)], count)
+        return self.first("SELECT unnest(%s::bigint[]) AS id", [ids], count)
+
+
+@lru_cache(maxsize=1024)
+def allowed_in(team: int, condition: Q) -> Allowed:
+    """Agents repeat their filters, and compiling them takes a tenth of a search."""
+    return Allowed(Pattern.objects.filter(condition, team=team))

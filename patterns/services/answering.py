@@ -1,7 +1,7 @@
 """An agent's reads. They go on record, and bring along what the agent ought to know."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from accounts.actors import Actor
 from patterns.models import Conflict, Pattern
@@ -40,10 +40,14 @@ def answer_hits(
 def answer_overview(
     actor: Actor, query: str, filters: Filters, *, limit: int, by_meaning: bool
 ) -> tuple[Listing, Warnings]:
-    """The matches of any query, topped up with the newest patterns."""
+    """The matches of any query, then the project's newest patterns, then the newest global ones."""
     matches = _search(actor, query, filters, limit, by_meaning=by_meaning).patterns if query.strip() else []
     newest = list_patterns(actor, filters=filters, limit=limit, sort="newest")
-    shown = list(dict.fromkeys([*matches, *newest.patterns]))[: len(newest.patterns)]
+    own = []
+    if filters.project.strip() and any(each.project_id is None for each in newest.patterns):
+        here = replace(filters, scope="project")
+        own = list_patterns(actor, filters=here, limit=limit, sort="newest").patterns
+    shown = list(dict.fromkeys([*matches, *own, *newest.patterns]))[: len(newest.patterns)]
     return Listing(shown, newest.count), deliver(actor, shown)
 
 

@@ -48,10 +48,8 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST
 DATABASE_THREADS = 8
 # Machine calls and pages each have DATABASE_THREADS threads; the rest is for background jobs.
 DATABASES = {"default": environment.database(HOME, pool_size=2 * DATABASE_THREADS + 6)}
-if REDIS_URL:
-    CACHES = {"default": {"BACKEND": "portal.cache.SharedCache", "LOCATION": REDIS_URL}}
-elif WORKERS_FOLDER:
-    CACHES = {"default": {"BACKEND": "portal.cache.WorkersCache", "LOCATION": f"{WORKERS_FOLDER}/cache"}}
+if shared := REDIS_URL or (WORKERS_FOLDER and f"{WORKERS_FOLDER}/cache"):
+    CACHES = {"default": {"BACKEND": "portal.cache.SharedCache", "LOCATION": shared}}
 
 INSTALLED_APPS = [
     "portal",
