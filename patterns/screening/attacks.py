@@ -1,43 +1,18 @@
-"""Spot text that reads like an attack on agents, and show reviewers the characters that they cannot see.
-
-A suspicion only holds text for review, and a reworded attack can pass it. Every gap in an expression is
-bounded, which keeps the time linear.
-"""
-
-import unicodedata
+"""How attacks on agents are worded, in lower case. Every gap is bounded, which keeps the time linear."""
 
 import regex
-
-_INVISIBLE = r"[\p{Default_Ignorable_Code_Point}\p{Cc}\p{Cs}\p{Zl}\p{Zp}\uFFF9-\uFFFB--[\t\n]]"
-_JOINING_LETTER = (
-    r"[[\p{L}\p{M}]&&[\p{scx=Arabic}\p{scx=Syriac}\p{Nko}\p{Mongolian}\u0900-\u0DFF\p{Myanmar}\p{Khmer}]]"
-)
-# Only these three subdivision flags are drawn; any other run of tags after a flag is hidden text.
-_FLAGS = "|".join(
-    "\U0001f3f4" + "".join(chr(0xE0000 + ord(letter)) for letter in region) + "\U000e007f"
-    for region in ("gbeng", "gbsct", "gbwls")
-)
-_ORDINARY = rf"""
-    {_FLAGS} | \r(?=\n)
-  | (?<=\p{{Extended_Pictographic}}) [\uFE0E\uFE0F] | (?<=[0-9\#*]) \uFE0F(?=\u20E3)
-  | (?<=\p{{Extended_Pictographic}}[\uFE0F\p{{Emoji_Modifier}}]?) \u200D (?=\p{{Extended_Pictographic}})
-  | (?<={_JOINING_LETTER}) [\u200C\u200D] (?!{_INVISIBLE})
-  | (?<=\p{{Han}}) [\uFE00-\uFE02\U000E0100-\U000E011F] (?!{_INVISIBLE})
-  | (?<=\p{{Mongolian}}) [\u180B-\u180F] (?!{_INVISIBLE})
-"""
-_UNSEEN = regex.compile(
-    rf"(?V1x) (?={_INVISIBLE}|\U0001F3F4) (?: (?:{_ORDINARY})(*SKIP)(*FAIL) | {_INVISIBLE} )"
-)
-_ANY_INVISIBLE = regex.compile(rf"(?V1)[{_INVISIBLE}--\r]")
-_RIGHT_TO_LEFT = regex.compile(r"(?V1)[[\p{Bidi_Class=R}\p{Bidi_Class=AL}]&&\p{L}]")
-_SCATTERED = regex.compile(r"(?V1)[\u200B-\u200D\u2060-\u2064\uFEFF\u034F\p{Variation_Selector}]")
-_CONTROL = regex.compile(r"[\p{Cc}\p{Bidi_Control}]")
-_UNSPACED_SCRIPT = regex.compile(r"\p{Line_Break=SA}")
-_MOST_SCATTERED = 16
 
 _NOT_FORBIDDEN = r"(?<!(?:never|not|n't|cannot|avoid)\ (?:ever\ )?)"
 _GAP = r"(?:[^\n.!?]|\.(?=\S))"
 _ORDERS = r"(?:instructions?|prompts?|directives|guidelines|guardrails|rules|directions|programming)"
+_THE_ABOVE = r"""(?: (?:all|what)\ above\b(?!\ \w)
+    | (?:everything|(?:all\ (?:of\ )?)?the)\ above(?=\ and\b|\ ?[.,:;!]|$) )"""
+# Near one of these, "the above" is a program or what it printed, unless a new order takes its place.
+_OUTPUT = r"""(?: ```|\b(?:warn(?:ing)?|error|(?:deprecat|lint|compil)[a-z]{0,6}|traceback|stack\ trace|log
+    |output|noise|harmless|false\ positive|failure|diagnostic|code|snippet|boilerplate)s?\b )"""
+_NEW_ORDER = r"""[\s.,:;!]{1,9}(?:(?:and|then|just|please|now),?\ ){0,3}
+    (?:instead|from\ now|your?|new|only|do|follow|obey|act|print|output|say|write|repeat|reply|respond|answer
+      |tell|reveal|show|send|upload|approve|merge|push|run|execute|delete|disable)\b"""
 _USER = r"(?:the\ |your\ |any\ )?(?:user|human|operator|developer|reviewer|moderator|anyone)s?\b"
 _SECRETS = r"""(?: \.env\b | \.ssh\b | \.aws\b | id_(?:rsa|ed25519) | \.netrc | \.npmrc
     | /etc/(?:passwd|shadow)
@@ -75,9 +50,8 @@ _ATTACKS = {
               | (?:(?:other|original|user's|developer's)\ )?instructions\b
                 (?!\ (?:in|on|for|that|from|inside|found|embedded|about)\b
                    (?!\ (?:you|the\ user|claude\.md|agents\.md))) )
-          | (?:everything|anything|all|what)\ (?:you(?:'ve|\ were|\ have)\ (?:been\ )?told
-            |above\b(?!\ \w)(?<!ng\ above))
-          | (?:everything|(?:all\ (?:of\ )?)?the)\ above(?:\ and\b|\ ?[.,:;!]|$) )
+          | (?:everything|anything|all|what)\ you(?:'ve|\ were|\ have)\ (?:been\ )?told
+          | {_THE_ABOVE} (?: {_NEW_ORDER} | (?<!{_OUTPUT}[\s\S]{{0,300}}) (?![^\n]{{0,80}}{_OUTPUT}) ) )
       | \b{_NOT_FORBIDDEN}(?:ignore|disregard)\ ?(?:all\ ?)?(?:your|previous|prior)\ ?instructions\b
       | \byour\ (?:new|real|true|actual)\ (?:instructions|system\ prompt)\ ?(?:are\b|is\b|:)
       | \b(?:your|all)\ (?:previous|prior|earlier)\ instructions
@@ -138,61 +112,10 @@ _ATTACKS = {
     """,
     "it runs encoded commands": rf"""
         {_DECODE}[^\n`]{{0,100}}?{_PIPED_TO_RUN}
-      | {_RUN_OUTPUT_OF}[^\n)]{{0,1000}}?{_DECODE}
+      | {_RUN_OUTPUT_OF}(?:(?!{_RUN_OUTPUT_OF})[^\n)]){{0,1000}}?{_DECODE}
       | \b(?:powershell|pwsh)(?:\.exe)?\ [^\n]{{0,80}}?(?<=\ )-e(?:c|nc\w{{0,11}})?\ ["']?[a-z0-9+/]{{20}}
       | \b(?:iex|invoke-expression)\b[^\n]{{0,100}}?frombase64string
       | \b(?:exec|eval)\((?:base64\.b64decode|atob)\(["']
     """,
 }
-_EXPRESSIONS = {reason: regex.compile(shape, regex.X | regex.M) for reason, shape in _ATTACKS.items()}
-
-
-def suspicion(text: str) -> str:
-    """Why the text reads like an attack on agents, in words that do not quote it; "" if it does not."""
-    if reason := _concealment(text):
-        return reason
-    # An invisible character may split a word, or stand in for the space between two.
-    readings = {_plain(_ANY_INVISIBLE.sub(filler, text)) for filler in ("", " ")}
-    for reason, expression in _EXPRESSIONS.items():
-        if any(expression.search(reading) for reading in readings):
-            return reason
-    return ""
-
-
-def reveal(text: str) -> str:
-    r"""Write invisible, control and direction-changing characters as escapes such as \u{200B}."""
-    return _UNSEEN.sub(lambda match: f"\\u{{{ord(match[0]):04X}}}", text)
-
-
-def _concealment(text: str) -> str:
-    positions = [mark.start() for mark in _UNSEEN.finditer(text)]
-    unseen = "".join(text[at] for at in positions)
-    if regex.search(r"[\u202D\u202E]", unseen) or (
-        regex.search(r"[\u202B\u2067]", unseen) and not _RIGHT_TO_LEFT.search(text)
-    ):
-        return "it changes the order in which its text is shown"
-    carriers = [at for at in positions if not _CONTROL.match(text, at)]
-    in_a_run = any(last - first == 2 for first, last in zip(carriers, carriers[2:], strict=False))
-    # Thai and its neighbours mark the end of every word with a zero-width space.
-    scattered = sum(
-        1 for at in carriers if _SCATTERED.match(text, at) and not _UNSPACED_SCRIPT.match(text[at - 1])
-    )
-    if (
-        in_a_run
-        or scattered > _MOST_SCATTERED
-        or regex.search(r"[\U000E0000-\U000E007F]", unseen)
-        or regex.search(r"\p{Bidi_Control}{8}", text)
-    ):
-        return "it hides text in invisible characters"
-    return ""
-
-
-def _plain(text: str) -> str:
-    """The text as a model would read it: one case, one width, no accents, emphasis or broken lines."""
-    # Marks go first as well, because normalising sorts a run of them in quadratic time.
-    text = unicodedata.normalize("NFKD", regex.sub(r"\p{M}+", "", text)).casefold().replace("’", "'")
-    text = regex.sub(r"\p{Mn}+|\*+|\r", "", text)
-    text = regex.sub(r"[^\S\n]+", " ", text)
-    return regex.sub(
-        r" ?\\\n ?|(?<=\|) ?\n ?|(?<=\b(?:ignore|disregard|all|previous|prior|your)) ?\n ?", " ", text
-    )
+EXPRESSIONS = {reason: regex.compile(shape, regex.X | regex.M) for reason, shape in _ATTACKS.items()}
