@@ -12,10 +12,11 @@ from patterns.redaction.assignments import NAME_CUES, assignments
 from patterns.redaction.blocks import marked_spans, private_keys
 from patterns.redaction.contexts import cookies, values_in_context
 from patterns.redaction.providers import tokens_in
-from patterns.redaction.values import Span
+from patterns.redaction.values import Span, compiled
 
 MARKER = "[REDACTED]"
-_MOST_PASSES = 8
+_EXACT_PASSES = 2
+_MOST_PASSES = 6
 
 
 class Redacted(NamedTuple):
@@ -27,7 +28,7 @@ def redact(text: str) -> Redacted:
     """Replace each secret with MARKER, and name the kinds that were removed."""
     kinds: dict[str, None] = {}
     # A removal can change how its neighbours read, so only a pass that finds nothing proves the text clean.
-    for _ in range(_MOST_PASSES):
+    for done in range(_MOST_PASSES):
         spans = sorted(_secrets(text), key=lambda span: (span[0], -span[1]))
         if not spans:
             return Redacted(text, tuple(kinds))
@@ -36,9 +37,12 @@ def redact(text: str) -> Redacted:
             if start >= position:
                 pieces += [text[position:start], MARKER]
                 kinds[kind] = None
+            # Secrets glued end to end come loose one to a pass, so a late one takes the rest of its word.
+            if done >= _EXACT_PASSES and end > position and (rest := compiled(r"\S+").match(text, end)):
+                end = rest.end()
             position = max(position, end)
         text = "".join(pieces) + text[position:]
-    # Secrets glued end to end can come loose one to a pass, which would take quadratic time.
+    # More passes could take quadratic time, and what is left cannot be called clean.
     return Redacted(MARKER, tuple(kinds))
 
 

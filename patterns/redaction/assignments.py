@@ -3,14 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from patterns.redaction.values import (
-    Span,
-    compiled,
-    has,
-    is_literal,
-    is_random,
-    is_unwordly,
-)
+from patterns.redaction.values import Span, compiled, has, is_literal, is_random, is_unwordly
 
 NAME_CUES = ("pass", "pwd", "secret", "token", "key", "auth", "credential")
 _ASSIGNMENT = r"""(?x)
@@ -34,7 +27,8 @@ _VAGUE_NAME = r"token$|(?:^|_)(?:auth|credentials?|pass)$"
 _HARMLESS_NAME = r"(?:^|_)(?:page|next|continuation|max|per|[be]os|pad|unk|is|has|use|no|ask|show|existing)_"
 _QUOTED = r"""(?sx)[bru]?(?: \"\"\"(.+?)\"\"\" | '''(.+?)''' | \\"([^"\n]*?)\\" | "((?:[^"\\\n]|\\.)*+)"
     | '((?:[^'\\\n]|\\.)*+)' | (?<=\ )`([^`\s]++)` | [|>]-?\r?\n[ ]++([^\s:]++)(?!\S) )"""
-_BARE = r"""["']?((?:(?![;,][\w.-]{1,40}[= ]|&(?:&|[\w.-]{1,40}=)|\\[nr]|\)\]|\]\()[^\s"'`])++)"""
+_BARE = r"""(?x)["']?((?: [^\s"'`;,&\\)\]]++
+    | (?![;,][\w.-]{1,40}[= ]|&(?:&|[\w.-]{1,40}=)|\\[nr]|\)\]|\]\()[^\s"'`] )++)"""
 _CODE = r"""(?x)^(?: [A-Za-z_][\w.:]*(?:[(\[<]|!\() | [A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?$
     | [(\[{] | [!&*@:][a-zA-Z_]+$ )"""
 
@@ -98,27 +92,23 @@ def _is_bare_secret(
     text: str, match: re.Match[str], head: re.Match[str], before: str, *, certain: bool
 ) -> bool:
     value, sign = head[1].rstrip(".,;:)]}"), match["sign"]
+    unwordly = is_unwordly(value)
     if (
-        head[1].startswith(("[REDACTED", "{"))
-        or not value
+        not (certain or unwordly)
+        or head[1].startswith(("[REDACTED", "{"))
         or not is_literal(value)
         or (before.endswith(("/", "{$")) and ":" in sign)
     ):
         return False
     is_setting = sign == "=" and (match["name"].isupper() or match["name"].startswith("-"))
     if has(_CODE, value) and not (is_random(value) and not has(r"[(\[]", value)):
-        return (
-            is_setting
-            and certain
-            and is_unwordly(value)
-            and not has(r"^[a-z]+\.[a-z_.]+[(\[]|^[a-z]+\(", value)
-        )
+        return is_setting and certain and unwordly and not has(r"^[a-z]+\.[a-z_.]+[(\[]|^[a-z]+\(", value)
     is_variable = value == match["name"] or has(r"^(?:[a-z]+_)*(?:password|token|secret|key)s?\d$", value)
     if is_variable and "=" in sign and not is_setting:
         return False
-    if is_unwordly(value):
+    if unwordly:
         return True
-    if not certain or sign == " " or len(value) < 3:
+    if sign == " " or len(value) < 3:
         return False
     # What is left is a plain word or number: a secret in a setting, but not in a sentence or a call.
     if sign == "=":

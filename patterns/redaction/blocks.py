@@ -3,11 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from patterns.redaction.values import (
-    Span,
-    compiled,
-    has,
-)
+from patterns.redaction.values import Span, compiled, has
 
 
 def private_keys(text: str) -> Iterator[Span]:

@@ -35,6 +35,8 @@ _ORDINARY_WORD = r"""(?xi)^(?:
     (?:pass(?:word|wd|phrase)?|pwd?|secret|token|(?:api)?key|credential)s?
     (?:[-_ ]here)?
 )$"""
+_DIGIT_OR_SIGN = r"[\d!@#$%^&*](?:(?<=\d)|(?<=[A-Za-z].)[!@#$%^&*]*+[A-Za-z])"
+_SLUG = r"^[a-z]+\d?(?:-[a-z]+\d?){2,}$"
 
 
 def is_literal(value: str) -> bool:
@@ -43,15 +45,17 @@ def is_literal(value: str) -> bool:
 
 
 def is_unwordly(value: str) -> bool:
-    mixed = has(r"\d|[A-Za-z][!@#$%^&*]+[A-Za-z]", value) and has("[A-Za-z]", value)
-    is_slug = has(r"^[a-z]+\d?(?:-[a-z]+\d?){2,}$", value)
-    return ((mixed and len(value) >= 6 and not is_slug) or is_random(value)) and is_literal(value)
+    if len(value) >= 6 and has(_DIGIT_OR_SIGN, value) and has("[A-Za-z]", value) and not has(_SLUG, value):
+        return is_literal(value)
+    return is_random(value)
 
 
 def is_random(value: str) -> bool:
     head = value[:200]
+    if len(head) < 16 or not has(r"[A-Z\d]", head):
+        return False
     changes = len(compiled(r"[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]").findall(head))
-    return len(head) >= 16 and changes >= max(4, len(head) // 6) and is_literal(head)
+    return changes >= max(4, len(head) // 6) and is_literal(head)
 
 
 def is_token(value: str) -> bool:
