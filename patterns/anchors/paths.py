@@ -2,28 +2,32 @@
 
 import re
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
+from functools import lru_cache
 
 LINE_SUFFIX = re.compile(r"(?::\d{1,9}(?:[-:]\d{1,9})?|#L\d{1,9}(?:-L?\d{1,9})?)$")
-WILDCARD = re.compile(r"[*?]")
-CHOICES = re.compile(r"\{([^{},]*,[^{}]*)\}")
+CHOICES = re.compile(r"\{([^{},/]*,[^{}/]*)\}")
+# A related file with more wildcards and choices than this is taken literally, since each costs time.
+MOST_SIGNS = 32
 
 
+@lru_cache(maxsize=5_000)
 def tidy(path: str) -> str:
     """The path as git would write it; "" for the root."""
     parts = LINE_SUFFIX.sub("", path.strip()).replace("\\", "/").split("/")
     return "/".join(part for part in parts if part not in ("", "."))
 
 
+@lru_cache(maxsize=5_000)
 def is_glob(anchor: str) -> bool:
-    return bool(WILDCARD.search(anchor) or CHOICES.search(anchor))
+    signs = sum(map(anchor.count, "*?,"))
+    return 0 < signs <= MOST_SIGNS and bool("*" in anchor or "?" in anchor or CHOICES.search(anchor))
 
 
 def covers(anchor: str, path: str) -> bool:
     """Whether a tidy anchor names the tidy path, or a folder that holds it."""
-    if not is_glob(anchor):
-        return path == anchor or path.startswith(f"{anchor}/")
-    return _matches(anchor, path)
+    if is_glob(anchor):
+        return bool(_expression(anchor).match(f"{path}/"))
+    return path == anchor or path.startswith(f"{anchor}/")
 
 
 def overlap(related_files: Iterable[str], paths: Iterable[str]) -> bool:
@@ -33,36 +37,37 @@ def overlap(related_files: Iterable[str], paths: Iterable[str]) -> bool:
     return any(covers(anchor, place) or _leads_into(anchor, place) for anchor in anchors for place in places)
 
 
-def _matches(glob: str, path: str) -> bool:
-    """Keeps every depth that the glob has reached, so that nothing is tried twice."""
-    # As in .gitignore, `*.sql` applies in every folder.
-    parts = glob.split("/") if "/" in glob else ["**", glob]
-    names, reached = path.split("/"), [0]
-    for part in parts:
-        if part == "**":
-            reached = list(range(reached[0], len(names) + 1))
-        else:
-            reached = [at + 1 for at in reached if at < len(names) and _fits(part, names[at])]
-        if not reached:
-            return False
-    return True
-
-
 def _leads_into(anchor: str, folder: str) -> bool:
     """`**` would lead into any folder, and so says nothing about this one."""
-    parts, names = anchor.split("/"), folder.split("/")
-    pairs = zip(parts, names, strict=False)
-    return len(parts) > len(names) and all(part != "**" and _fits(part, name) for part, name in pairs)
+    if not is_glob(anchor):
+        return anchor.startswith(f"{folder}/")
+    return anchor.count("/") > folder.count("/") and all(
+        part != "**" and (_expression(f"{part}/").match(f"{name}/") if is_glob(part) else part == name)
+        for part, name in zip(anchor.split("/"), folder.split("/"), strict=False)
+    )
 
 
-def _fits(part: str, name: str) -> bool:
+@lru_cache(maxsize=5_000)
+def _expression(glob: str) -> re.Pattern[str]:
+    """What stands between wildcards keeps the first place that fits, so nothing is tried twice."""
+    # As in .gitignore, `*.sql` applies in every folder.
+    stretches = [""] if "/" in glob else ["", ""]
+    for part in glob.removesuffix("/").split("/"):
+        if part == "**":
+            stretches.append("")
+        else:
+            stretches[-1] += f"(?>{'|'.join(map(_name, _spellings(part)))})"
+    return re.compile(stretches[0] + "".join(f"(?>(?:[^/]*+/)*?{each})" for each in stretches[1:]))
+
+
+def _spellings(part: str) -> list[str]:
     # Only the first `{a,b}` of a name is spelt out, since several would multiply.
     if found := CHOICES.search(part):
-        before, after = part[: found.start()], part[found.end() :]
-        return any(_fits_plainly(before + choice + after, name) for choice in found[1].split(","))
-    return _fits_plainly(part, name)
+        return [part[: found.start()] + choice + part[found.end() :] for choice in found[1].split(",")]
+    return [part]
 
 
-def _fits_plainly(part: str, name: str) -> bool:
-    # Brackets are literal, since routers name files `[id].tsx`. fnmatch does not backtrack over `*`.
-    return fnmatchcase(name, part.replace("[", "[[]")) if is_glob(part) else part == name
+def _name(part: str) -> str:
+    # Brackets are literal, since routers name files `[id].tsx`.
+    first, *rest = ("[^/]".join(map(re.escape, piece.split("?"))) for piece in f"{part}/".split("*"))
+    return first + "".join(f"(?>[^/]*?{piece})" for piece in rest)

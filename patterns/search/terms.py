@@ -17,8 +17,9 @@ import regex
 import Stemmer
 
 LONGEST_TOKEN = 64
-# Keeps the largest pattern within the megabyte that PostgreSQL allows a text vector.
 MOST_EXTRAS = 10_000
+# PostgreSQL allows a text vector a megabyte of distinct terms.
+MOST_BYTES = 1_000_000
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
 LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]"
@@ -29,6 +30,8 @@ IS_UNSPACED = regex.compile(UNSPACED)
 CAMEL_BREAK = regex.compile(r"(?<=[\p{Ll}\d])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
 ACCENTS = regex.compile(r"[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
 INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
+# Normalising sorts a run of marks in quadratic time. No language has more than 30 in a row (UAX #15).
+SURPLUS_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{30})[\p{M}\uff9e\uff9f]+")
 CONTROLS = regex.compile(r"\p{Cc}")
 SIGNS = {ord(sign): ord(sign) + 0xFEE0 for sign in string.punctuation}
 QUOTES = str.maketrans("‘’“”", "''\"\"")
@@ -70,8 +73,8 @@ def analyse(parts: Iterable[str]) -> tuple[str, int]:
     """Return the terms of a pattern's fields, each between spaces, and the number of its words."""
     text = _normalise("\n".join(parts))
     tokens = [_token(token) for token in TOKEN.findall(text)]
-    terms = " ".join(filter(None, [*tokens, *islice(_extras(text), MOST_EXTRAS)]))
-    return f" {terms} ", sum(token[:1].isalnum() for token in tokens)
+    terms = list(filter(None, [*tokens, *islice(_extras(text), MOST_EXTRAS)]))
+    return f" {' '.join(_fitting(terms))} ", sum(token[:1].isalnum() for token in tokens)
 
 
 def parse(query: str) -> Query:
@@ -88,8 +91,16 @@ def parse(query: str) -> Query:
     )
 
 
+def _fitting(terms: list[str]) -> list[str]:
+    size = 0
+    for term in dict.fromkeys(terms):
+        if (size := size + len(term.encode(errors="replace"))) > MOST_BYTES:
+            return terms[: terms.index(term)]
+    return terms
+
+
 def _normalise(text: str) -> str:
-    text = CONTROLS.sub(" ", INVISIBLE.sub("", text))
+    text = SURPLUS_MARKS.sub(r"\1", CONTROLS.sub(" ", INVISIBLE.sub("", text)))
     return unicodedata.normalize("NFKC", text).translate(QUOTES)
 
 

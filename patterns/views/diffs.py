@@ -1,8 +1,8 @@
 """Differences between texts, marked up word by word, for the pages and the admin."""
 
 import re
-from collections.abc import Iterable, Iterator
-from difflib import SequenceMatcher
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import Match, SequenceMatcher
 
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
@@ -11,11 +11,31 @@ from patterns.models import Proposal, Revision
 from patterns.screening import reveal
 from patterns.services.comparing import Change, changes_between, changes_of
 
-# Matching is quadratic, so longer texts are compared by line, and the longest as a whole.
-MOST_PIECES = 1_000
-PIECES = (r"\S+|\s+", r"[^\n]*\n|[^\n]+", r"(?s).+")
+WORD = re.compile(r"\S+|\s+")
+LINE = re.compile(r"[^\n]*\n|[^\n]+")
+# With more words and spaces than this, texts are compared by line.
+MOST_WORDS = 1_000
+STEPS_A_PIECE = 30
+MOST_STEPS = 2_000_000
 
 type Diff = list[tuple[str, SafeString]]
+
+
+class Matcher(SequenceMatcher[str]):
+    """Difflib's takes cubic time at worst. Past this one's allowance, the rest reads as replaced."""
+
+    b2j: dict[str, list[int]]
+
+    def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
+        super().__init__(str.isspace, old, new)
+        self.old, self.steps = old, min(STEPS_A_PIECE * (len(old) + len(new)), MOST_STEPS)
+
+    def find_longest_match(
+        self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
+    ) -> Match:
+        if self.steps >= 0:
+            self.steps -= sum(1 + len(self.b2j.get(piece, ())) for piece in self.old[alo:ahi])
+        return super().find_longest_match(alo, ahi, blo, bhi) if self.steps >= 0 else Match(alo, blo, 0)
 
 
 def proposed(proposal: Proposal) -> Diff:
@@ -47,9 +67,10 @@ def _diff(changes: Iterable[Change]) -> Diff:
 
 def _runs(before: str, after: str) -> Iterator[tuple[bool, str, str]]:
     before, after = reveal(before), reveal(after)
-    splits = ((re.findall(piece, before), re.findall(piece, after)) for piece in PIECES)
-    old, new = next(split for split in splits if max(map(len, split)) <= MOST_PIECES)
-    for change, start, end, new_start, new_end in SequenceMatcher(str.isspace, old, new).get_opcodes():
+    old, new = WORD.findall(before), WORD.findall(after)
+    if max(len(old), len(new)) > MOST_WORDS:
+        old, new = LINE.findall(before), LINE.findall(after)
+    for change, start, end, new_start, new_end in Matcher(old, new).get_opcodes():
         yield change == "equal", "".join(old[start:end]), "".join(new[new_start:new_end])
 
 
