@@ -24,25 +24,17 @@ class Source:
     def __init__(self, name: str) -> None:
         self.files = ModelFiles(name, FILES)
         self.retry_at = 0.0
-        self.broken = ""
-        """Why the files on disk did not load."""
 
     def worth_trying(self) -> bool:
-        return time.monotonic() >= self.retry_at or (not self.broken and bool(self.files.on_disk()))
+        return time.monotonic() >= self.retry_at or self.files.promising()
 
     def load(self) -> Nli | None:
         try:
-            model = Nli(*self.files.fetch(again=bool(self.broken)))
+            return self.files.obtain(lambda: self.files.load(Nli))
         except Invalid as error:
             logger.warning("%s", error)
-        except Exception as error:
-            self.broken = f"The model {self.files.source} does not load: {str(error)[:300]}"
-            logger.warning("%s", self.broken)
-        else:
-            self.broken = ""
-            return model
-        self.retry_at = time.monotonic() + RETRY_SECONDS
-        return None
+            self.retry_at = time.monotonic() + RETRY_SECONDS
+            return None
 
 
 @cache
@@ -85,16 +77,12 @@ def conflict_model_status() -> tuple[str, str]:
     """One of ready, waiting, downloading, unavailable and off, with a sentence for people. Loads nothing."""
     if not (name := settings.CONFLICT_MODEL):
         return "off", f"TEAMLORE_CONFLICT_MODEL is none, so {WITHOUT}."
-    source = _source(name)
-    files = source.files
-    if files.on_disk() and not source.broken:
+    files = _source(name).files
+    if files.promising():
         return "ready", f"The scan goes by wording and by meaning, with {name}."
     if files.fetching.locked():
         return "downloading", f"{name} is downloading. The scan goes on when it is here."
-    problem = files.error or source.broken
-    if problem or files.folder:
-        return (
-            "unavailable",
-            f"{problem or f'The model {name} is not on disk.'} Until it is fixed, {WITHOUT}.",
-        )
+    if files.error or files.folder:
+        problem = files.error or f"The model {name} is not on disk."
+        return "unavailable", f"{problem} Until it is fixed, {WITHOUT}."
     return "waiting", f"{name} is downloaded when a pair of patterns first needs it."
