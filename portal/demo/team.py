@@ -13,8 +13,10 @@ from accounts.auth import actor_for_token
 from accounts.models import ApiToken, Team
 from accounts.services.members import add_member, ensure_team
 from accounts.services.tokens import create_token
+from patterns.queries.documents import find_document
 from patterns.queries.patterns import get_pattern
 from patterns.services import flagging, forgetting, moderating, revising, settling, upkeep, usage, voting
+from patterns.services.documents import update_document, write_document
 from patterns.services.storing import store_pattern
 from patterns.text import TEXT_FIELDS, Text
 from portal.demo.timeline import Timeline
@@ -69,6 +71,8 @@ class Demo:
         for miss in self.script["unanswered"]:
             for days in (dice.uniform(0, 20) for _ in range(miss["times"])):
                 add(days, self.miss, days, miss["query"], miss["project"])
+        for file in self.script["files"]:
+            add(file["days"], self.write, **file)
         return self.timeline
 
     def join(self, key: str, person: Entry) -> None:
@@ -107,6 +111,13 @@ class Demo:
         flagged = flagging.flag_conflict(self.actor(by, days), one, other, kind, reason)
         if outcome:
             settling.settle_conflict(self.people["lead"], flagged.conflict.pk, outcome, keep=one)
+
+    def write(self, days: float, by: str, project: str, name: str, content: str) -> None:
+        agent = self.actor(by, days)
+        if earlier := find_document(agent, project, name):
+            update_document(agent, project, name, content, earlier.version.number)
+        else:
+            write_document(agent, project, name, content)
 
     def serve(self, days: float) -> None:
         agent = self.actor(self.dice.choice(self.engineers), days)

@@ -22,7 +22,7 @@ def test_the_demo_has_a_past_a_varied_queue_and_scores_that_a_fresh_tally_agrees
     assert len(patterns) > 30
     assert min(pattern.created_at for pattern in patterns) < timezone.now() - timedelta(days=100)
     waiting = {kind for kind, count in review_queue(Actor.operator(team)).counts.items() if count}
-    assert waiting >= {"dispute", "deletion", "conflict", "pending", "proposal"}
+    assert waiting >= {"dispute", "deletion", "conflict", "pending", "document", "proposal"}
     for pattern in patterns:
         stored, confidence = [getattr(pattern, name) for name in STANDING], pattern.confidence
         rescore(pattern)
@@ -36,7 +36,7 @@ def test_the_demo_leaves_a_real_installation_alone_and_nothing_behind(tmp_path):
     (home / "kept").write_text("as it was")
 
     with served_demo(tmp_path, TEAMLORE_DATABASE_URL=f"sqlite:///{home}/real.db") as demo:
-        with closing(HTTPConnection(demo.address.removeprefix("http://"), timeout=30)) as portal:
+        with closing(HTTPConnection(demo.address.removeprefix("http://"), timeout=60)) as portal:
             portal.request("GET", "/api/v1/team", headers={"Authorization": f"Bearer {demo.token}"})
             assert json.load(portal.getresponse())["name"] == "Storefront"
         assert list(tmp_path.glob("tmp/teamlore-demo-*"))
