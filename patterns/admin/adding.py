@@ -7,8 +7,8 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 
 from patterns.admin.base import TeamAdmin, moderators_of
+from patterns.admin.cells import link_to
 from patterns.admin.forms import NewPatternForm
-from patterns.admin.inlines import link_to
 from patterns.services.storing import store_pattern
 
 

@@ -8,7 +8,6 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.admin import ShowFacets
 from django.contrib.admin.utils import get_fields_from_path, model_ngettext, unquote
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.forms import ModelForm, ValidationError
 from django.http import HttpRequest, HttpResponse
@@ -21,6 +20,7 @@ from accounts.errors import NotFound, Refusal
 from accounts.models import Team
 from patterns.admin.choosing import RELATION_FILTERS, moderators_of
 from patterns.admin.inlines import Inline
+from patterns.views.responding import page_of
 
 MOST_REFUSALS_SHOWN = 5
 
@@ -40,7 +40,11 @@ class TeamAdmin(ModelAdmin):
     save_through_service: Callable[..., Iterable[str]] | None = None
     """A method `(actor, row, form)` that returns notices. A refusal that it raises becomes a form error."""
 
+    when_empty = ""
+    """What an empty list says: where its rows come from."""
+
     list_per_page = 50
+    warn_unsaved_form = True
     show_full_result_count = False
     # Counts take one column of a query for each project and person.
     show_facets = ShowFacets.NEVER
@@ -78,6 +82,10 @@ class TeamAdmin(ModelAdmin):
         if (row := self.get_object(request, unquote(object_id))) is None:
             raise NotFound(f"There is no such {self.opts.verbose_name} in the teams that you moderate.")
         return row
+
+    def show(self, request: HttpRequest, template: str, title: str, **more: Any) -> HttpResponse:
+        context = {**self.admin_site.each_context(request), "title": title, "opts": self.opts, **more}
+        return TemplateResponse(request, template, context)
 
     def act_on(
         self, request: HttpRequest, rows: Iterable[Any], done: str, service: Callable[[Actor, Any], object]
@@ -174,11 +182,4 @@ class TeamAdmin(ModelAdmin):
         events = queries.events(self.actor_for(request, row)).filter(subject=self.event_subject(row))
         if self.event_actions:
             events = events.filter(action__regex=self.event_actions)
-        context = {
-            **self.admin_site.each_context(request),
-            "title": "History",
-            "opts": self.opts,
-            "object": row,
-            "page": Paginator(events, 100).get_page(request.GET.get("page")),
-        }
-        return TemplateResponse(request, "admin/events.html", context)
+        return self.show(request, "admin/events.html", "History", object=row, page=page_of(request, events))

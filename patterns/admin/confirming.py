@@ -5,7 +5,6 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.template.response import TemplateResponse
 
 from accounts.actors import Actor
 from patterns import limits
@@ -18,11 +17,6 @@ def ticked(request: HttpRequest, rows: Any) -> list[Any]:
         messages.error(request, f"The limit is {limits.RESULTS} at a time.")
         return []
     return rows
-
-
-def ask(admin: TeamAdmin, request: HttpRequest, template: str, title: str, rows: list[Any]) -> HttpResponse:
-    context = {**admin.admin_site.each_context(request), "title": title, "opts": admin.opts, "rows": rows}
-    return TemplateResponse(request, template, context)
 
 
 def merge_ticked(
@@ -41,7 +35,7 @@ def merge_ticked(
         return None
     survivor = next((row for row in rows if str(row.pk) == request.POST.get("survivor")), None)
     if survivor is None:
-        return ask(admin, request, template, f"Merge {len(rows)} {plural}", rows)
+        return admin.show(request, template, f"Merge {len(rows)} {plural}", rows=rows)
     others = [row for row in rows if row != survivor]
     admin.act_on(request, others, "Merged", lambda actor, row: merge(actor, row, survivor))
     return None

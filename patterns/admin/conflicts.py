@@ -8,19 +8,20 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 from unfold.decorators import display
 
 from accounts.actors import Actor
-from accounts.errors import Invalid, Refusal
+from accounts.errors import Refusal
 from patterns.admin.base import TeamAdmin
-from patterns.admin.settling_forms import SettleForm, revisions_seen
+from patterns.admin.cells import as_seen, headline, seen_of
 from patterns.models import Conflict
 from patterns.queries.conflicts import STATES, visible_conflicts, with_sides
 from patterns.screening import reveal
 from patterns.services.settling import settle_conflict
 from patterns.templatetags.lore import ago, state_name
+from patterns.views.settle_form import SettleForm, revisions_seen
 
 Outcome = Conflict.Outcome
 OLDER, NEWER = 0, 1
@@ -38,6 +39,9 @@ class StatusFilter(SimpleListFilter):
 
 
 class ConflictAdmin(TeamAdmin):
+    when_empty = (
+        "Patterns that contradict or duplicate each other come here when the scan or an agent flags them."
+    )
     list_display = ["pair", "kind", "tier", "standing", "flagger", "flagged"]
     list_filter = [StatusFilter, "kind", "tier", "outcome", "team", "created_at"]
     search_fields = [
@@ -94,7 +98,7 @@ class ConflictAdmin(TeamAdmin):
         rows = list(conflicts)
 
         def settle(actor: Actor, row: Conflict) -> None:
-            seen = revisions_seen(request.POST.get(f"seen-{row.pk}", ""))
+            seen = revisions_seen(seen_of(request, row))
             unchanged = seen == [each.revision.number for each in row.sides]
             keep = "" if side is None else str(row.sides[side].uid)
             settle_conflict(actor, row.pk, outcome, keep=keep, revisions=() if unchanged else seen)
@@ -112,21 +116,17 @@ class ConflictAdmin(TeamAdmin):
             settled = settle_conflict(self.actor_for(request, conflict), conflict.pk, **form.ruling())
         except Refusal as refusal:
             messages.error(request, str(refusal))
-            if isinstance(refusal, Invalid):
-                # Show the page again with what was typed.
-                vars(request).update(settle_form=form, method="GET")
-                return self.change_view(request, object_id)
-        else:
-            messages.success(request, " ".join(["Settled 1 conflict.", *settled.notices]))
+            # Show the page again with what was typed.
+            form.start_again()
+            vars(request).update(settle_form=form, method="GET")
+            return self.change_view(request, object_id)
+        messages.success(request, " ".join(["Settled 1 conflict.", *settled.notices]))
         return redirect("admin:patterns_conflict_change", conflict.pk)
 
     @display(description="Patterns")
     def pair(self, conflict: Conflict) -> str:
-        headlines = ([reveal(side.revision.headline)] for side in conflict.sides)
-        lines = format_html_join("", '<div class="lore-headline">{}</div>', headlines)
-        numbers = [side.revision.number for side in conflict.sides]
-        markup = '<div>{}</div><input type="hidden" name="seen-{}" value="{} {}">'
-        return format_html(markup, lines, conflict.pk, *numbers)
+        lines = format_html("<div>{}{}</div>", *(headline(side.revision.headline) for side in conflict.sides))
+        return as_seen(lines, conflict, " ".join(str(side.revision.number) for side in conflict.sides))
 
     @display(description="State", label={"open": "warning", "settled": "success"})
     def standing(self, conflict: Conflict) -> tuple[str, str]:

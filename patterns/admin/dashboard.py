@@ -3,9 +3,9 @@
 from typing import Any
 
 from accounts.actors import Actor
-from patterns.admin.inlines import change_url, list_url
+from patterns.admin.cells import change_url, list_url
 from patterns.jobs.status import last_runs, state_of
-from patterns.models import Conflict, Pattern
+from patterns.models import Conflict, Document, Pattern
 from patterns.queries.health import health
 from patterns.queries.review import review_queue
 from patterns.queries.webhooks import webhooks
@@ -17,6 +17,7 @@ KINDS = {
     "deletion": ("Deletions", Pattern, {"state": "deletion_unseen"}),
     "conflict": ("Conflicts", Conflict, {"state": "open"}),
     "pending": ("Pending", Pattern, {"state": "pending"}),
+    "document": ("Held files", Document, {"state": "held"}),
     "proposal": ("Proposed edits", Pattern, {"waiting": "proposal"}),
     "stale": ("Code changed", Pattern, {"waiting": "stale"}),
     "fading": ("Used but fading", Pattern, {"waiting": "fading"}),
@@ -34,7 +35,9 @@ def overview(actor: Actor) -> dict[str, Any]:
             (title, queue.counts[kind], list_url(model, **query, team__id__exact=actor.team.pk))
             for kind, (title, model, query) in KINDS.items()
         ],
-        "worst": [(item, change_url(item.conflict or item.patterns[0])) for item in queue.items],
+        "worst": [
+            (item, change_url(item.conflict or item.document or item.patterns[0])) for item in queue.items
+        ],
         "health": _figures(actor),
         "has_run": bool(runs),
         "failing": [(run, state, change_url(run)) for run, state in runs if state in ("failed", "overdue")],

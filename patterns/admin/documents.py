@@ -7,14 +7,14 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.defaultfilters import filesizeformat
 from django.urls import reverse
-from django.utils.html import format_html
 from unfold.decorators import display
 
 from accounts.actors import Actor
 from accounts.errors import Invalid
 from patterns.admin.base import TeamAdmin
-from patterns.admin.confirming import ask, ticked
-from patterns.admin.inlines import Inline, inline, link
+from patterns.admin.cells import as_seen, headline, link, seen_of
+from patterns.admin.confirming import ticked
+from patterns.admin.inlines import Inline, inline
 from patterns.models import Document
 from patterns.queries.documents import CLEAR, documents, versions
 from patterns.screening import reveal
@@ -36,6 +36,7 @@ class StateFilter(SimpleListFilter):
 
 
 class DocumentAdmin(TeamAdmin):
+    when_empty = "Bank files come from agents, from the portal's Bank page, or from teamlore bank sync."
     list_display = ["file", "bank", "state", "number", "author", "changed", "team"]
     list_filter = [StateFilter, "team", "project", "current__user"]
     list_select_related = ["team", "project", "current__user"]
@@ -69,7 +70,7 @@ class DocumentAdmin(TeamAdmin):
     @action(description="Approve")
     def approve(self, request: HttpRequest, rows: Any) -> None:
         def approve_as_seen(actor: Actor, row: Document) -> None:
-            if f"{row.pk}:{row.version.number}" not in request.POST.getlist("seen"):
+            if seen_of(request, row) != str(row.version.number):
                 raise Invalid(f"The page did not show this version of {row.name}. Read it first.")
             approve_document(actor, row.project.name, row.name, row.version.number)
 
@@ -86,14 +87,13 @@ class DocumentAdmin(TeamAdmin):
     @action(description="Purge for good…")
     def purge(self, request: HttpRequest, rows: Any) -> HttpResponse | None:
         if (rows := ticked(request, rows)) and not request.POST.get("confirmed"):
-            return ask(self, request, "admin/documents/purge.html", "Purge for good?", rows)
+            return self.show(request, "admin/documents/purge.html", "Purge for good?", rows=rows)
         self.act_on(request, rows, "Purged", _by_name(purge_document))
         return None
 
     @display(ordering="key")
     def file(self, row: Document) -> str:
-        markup = '<span class="lore-headline">{}</span><input type="hidden" name="seen" value="{}:{}">'
-        return format_html(markup, reveal(row.name), row.pk, row.version.number)
+        return as_seen(headline(row.name), row, row.version.number)
 
     @display(description="Project", ordering="project__name")
     def bank(self, row: Document) -> str:

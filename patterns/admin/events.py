@@ -2,15 +2,14 @@
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.utils.html import format_html
 from unfold.decorators import display
 
 from accounts import queries
 from accounts.actors import Actor
 from accounts.models import Event
 from patterns.admin.base import TeamAdmin
+from patterns.admin.cells import link, list_url, prose
 from patterns.admin.choosing import ValueFilter
-from patterns.admin.inlines import link, list_url
 from patterns.models import Pattern
 from patterns.queries.patterns import SHORTEST_ID
 from patterns.screening import reveal
@@ -43,7 +42,7 @@ class EventAdmin(TeamAdmin):
 
     def details(self, event: Event) -> str:
         text = ", ".join(f"{key}: {value}" for key, value in event.data.items())
-        return format_html('<span class="lore-prose">{}</span>', reveal(text))
+        return prose(text)
 
     @display(ordering="created_at")
     def when(self, event: Event) -> str:

@@ -44,4 +44,6 @@ class WaitingFilter(SimpleListFilter):
         if not (kind := self.value()):
             return queryset
         queues = [review_queue(actor, kind=kind, page=slice(None)) for actor in moderators_of(request)]
-        return queryset.filter(pk__in=[item.patterns[0].pk for queue in queues for item in queue.items])
+        return queryset.filter(
+            pk__in=[pk for queue in queues for item in queue.items for pk in item.concern.patterns]
+        )

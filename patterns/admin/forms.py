@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django import forms
@@ -10,8 +11,9 @@ from unfold.widgets import (
 
 from accounts.actors import Actor
 from patterns.admin.base import ServiceForm
+from patterns.models import Revision
 from patterns.text import TEXT_FIELDS, Text
-from patterns.views.fields import LineField, LinesField, RevisionField, TextField
+from patterns.views.fields import LineField, LinesField, RevisionField, TextField, put_on_top
 
 
 def _area(rows: int) -> forms.Widget:
@@ -76,8 +78,17 @@ class PatternForm(TextForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        revision, project = self.instance.revision, self.instance.project
-        self.initial.update(revision.text.as_dict(), seen=revision.number, project_name=str(project or ""))
+        # What was typed is told from what was read, which may no longer be current.
+        number = str(self.data.get("seen", ""))
+        read = (
+            self.instance.revisions.filter(number=number).first()
+            if re.fullmatch("[0-9]{1,9}", number)
+            else None
+        )
+        self.initial.update(_values(read or self.instance.revision))
+
+    def start_again(self) -> None:
+        put_on_top(self, _values(self.instance.revision))
 
     @property
     def changes(self) -> dict[str, Any]:
@@ -86,6 +97,8 @@ class PatternForm(TextForm):
     @property
     def move(self) -> dict[str, str]:
         """The new scope and project, if they were changed."""
-        if "project_name" not in self.changed_data:
-            return {}
-        return self.place
+        return self.place if "project_name" in self.changed_data else {}
+
+
+def _values(revision: Revision) -> dict[str, Any]:
+    return revision.text.as_dict() | {"seen": revision.number, "project_name": str(revision.project or "")}

@@ -5,15 +5,15 @@ from typing import Any
 from django.contrib.admin import action
 from django.http import HttpRequest
 
-from accounts.errors import Forbidden
-from accounts.models import Invitation, Role
+from accounts.models import Invitation
 from accounts.services.invitations import revoke_invitation
-from patterns.admin.base import TeamAdmin, moderators_of
+from patterns.admin.teams import OwnersAdmin
 from patterns.screening import reveal
 
 
-class InvitationAdmin(TeamAdmin):
+class InvitationAdmin(OwnersAdmin):
     event_actions = "^invitation"
+    when_empty = "An owner invites people on the portal, under Settings → Invitations."
     list_display = ["email", "role", "state", "inviter", "team", "expires_at"]
     list_filter = ["role", "team"]
     list_select_related = ["team", "invited_by"]
@@ -24,10 +24,8 @@ class InvitationAdmin(TeamAdmin):
     def event_subject(self, row: Invitation) -> str:
         return row.email
 
-    @action(description="Revoke")
+    @action(description="Revoke", permissions=["manage"])
     def revoke(self, request: HttpRequest, rows: Any) -> None:
-        if not any(actor.can_manage for actor in moderators_of(request)):
-            raise Forbidden(f"It takes the {Role.OWNER} role to revoke invitations.")
         self.act_on(request, rows, "Revoked", lambda actor, row: revoke_invitation(actor, row.pk))
 
     def inviter(self, row: Invitation) -> str:

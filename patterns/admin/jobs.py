@@ -1,16 +1,16 @@
 from django.db.models import QuerySet
-from django.utils.html import format_html
 from unfold.decorators import display
 
 from accounts.actors import Actor
 from patterns.admin.base import TeamAdmin
+from patterns.admin.cells import prose
 from patterns.jobs.status import last_runs, state_of
 from patterns.models.jobs import JobRun
-from patterns.screening import reveal
 from patterns.templatetags.lore import ago, state_name
 
 
 class JobRunAdmin(TeamAdmin):
+    when_empty = "Jobs run by themselves while teamlore serve, or a worker and beat, are running."
     list_display = ["name", "team", "state", "last_run", "count", "outcome"]
     list_filter = ["team"]
     list_select_related = ["job", "team"]
@@ -35,7 +35,7 @@ class JobRunAdmin(TeamAdmin):
         return ago(row.finished_at)
 
     def outcome(self, row: JobRun) -> str:
-        return format_html('<span class="lore-prose">{}</span>', reveal(row.error or row.note))
+        return prose(row.error or row.note)
 
 
 ADMINS = {JobRun: JobRunAdmin}

@@ -5,12 +5,12 @@ from typing import Any
 from django.contrib.admin import action
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.utils.html import format_html
 from django.utils.text import Truncator
 from unfold.decorators import display
 
 from accounts.actors import Actor
 from patterns.admin.base import TeamAdmin
+from patterns.admin.cells import headline
 from patterns.models import Miss
 from patterns.queries.misses import grouped, misses
 from patterns.screening import reveal
@@ -20,6 +20,7 @@ from patterns.templatetags.lore import ago
 
 class MissAdmin(TeamAdmin):
     event_actions = "^search"
+    when_empty = "A search comes here when an agent finds nothing with it."
     list_display = ["search", "times", "place", "last"]
     list_filter = ["team", "project"]
     search_fields = ["query"]
@@ -38,7 +39,7 @@ class MissAdmin(TeamAdmin):
         self.act_on(request, rows, "Dismissed", lambda actor, row: dismiss_search(actor, row.digest))
 
     def search(self, row: Miss) -> str:
-        return format_html('<span class="lore-headline">{}</span>', reveal(Truncator(row.query).chars(200)))
+        return headline(Truncator(row.query).chars(200))
 
     @display(description="Search")
     def whole_search(self, row: Miss) -> str:

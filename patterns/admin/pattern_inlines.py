@@ -4,7 +4,8 @@ from django.db.models import Q
 from django.utils.text import Truncator
 
 from accounts.actors import Actor
-from patterns.admin.inlines import Inline, inline, link_to, list_url
+from patterns.admin.cells import link_to, list_url
+from patterns.admin.inlines import Inline, inline
 from patterns.models import Conflict, Pattern, Vote
 from patterns.queries.conflicts import visible_conflicts, with_sides
 from patterns.queries.patterns import revisions

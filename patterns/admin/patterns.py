@@ -7,16 +7,17 @@ from typing import Any
 from django.contrib import messages
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html_join
 from unfold.decorators import display
 
 from accounts.actors import Actor
 from patterns.admin.adding import PatternAdding
+from patterns.admin.cells import as_seen, headline, list_url
 from patterns.admin.choosing import moderators_of, teams_of
 from patterns.admin.deciding import PatternDecisions
 from patterns.admin.filters import FORGOTTEN, StateFilter, WaitingFilter
 from patterns.admin.forms import PatternForm
-from patterns.admin.inlines import Inline, list_url
+from patterns.admin.inlines import Inline
 from patterns.admin.pattern_inlines import conflicts_of, revisions_of, votes_of
 from patterns.admin.searching import MOST_FOUND, with_every_word
 from patterns.models import Pattern, Project, Proposal, Status
@@ -24,6 +25,7 @@ from patterns.queries.concerns import open_proposals
 from patterns.queries.disputes import open_corrections
 from patterns.queries.patterns import visible_or_trash, with_text
 from patterns.screening import reveal
+from patterns.services.permissions import offers
 from patterns.services.revising import edit_pattern
 from patterns.templatetags.lore import ago, state_name
 from patterns.views.diffs import proposed
@@ -33,7 +35,8 @@ COLOURS = {"vouched": "success", "disputed": "danger", "pending": "warning"}
 
 
 class PatternAdmin(PatternAdding, PatternDecisions):
-    list_display = ["headline", "state", "score", "place", "team", "creator", "added"]
+    when_empty = "Connect an agent and ask it to remember something, or add the first pattern here."
+    list_display = ["subject", "state", "score", "place", "team", "creator", "added"]
     list_filter = [StateFilter, "project", "creator", WaitingFilter, "team", "created_at"]
     search_fields = ["^uid", *(f"current__{name}" for name in ("title", "content", "why", "domain", "tags"))]
     search_help_text = "Words, a tag or an id"
@@ -78,12 +81,16 @@ class PatternAdmin(PatternAdding, PatternDecisions):
         return None if _forgotten(pattern) else f"{url_of(pattern)}?team={pattern.team_id}"
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return not _forgotten(obj) and super().has_change_permission(request, obj)
+        if obj is None:
+            return super().has_change_permission(request)
+        # An edit that was sent too late is refused by the service, beside what was typed.
+        too_late = request.method == "POST" and not _forgotten(obj)
+        return too_late or offers(self.actor_for(request, obj), obj)["change"]
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         if obj is None:
             return [(None, {"fields": ["for_team"]}), *self.fieldsets[:2]]
-        return [] if _forgotten(obj) else self.fieldsets
+        return self.fieldsets if self.has_change_permission(request, obj) else []
 
     def save_through_service(self, actor: Actor, pattern: Pattern, form: PatternForm) -> list[str]:
         seen, wording_only = form.cleaned_data["seen"], form.cleaned_data["wording_only"]
@@ -93,7 +100,11 @@ class PatternAdmin(PatternAdding, PatternDecisions):
 
     def render_change_form(self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any) -> Any:
         if pattern := context["original"]:
-            edits = open_proposals(self.actor_for(request, pattern)).filter(pattern=pattern)
+            actor, form = self.actor_for(request, pattern), context["adminform"].form
+            if form.is_bound:
+                form.start_again()
+            context["offers"] = offers(actor, pattern)
+            edits = open_proposals(actor).filter(pattern=pattern)
             context["proposals"] = [(each, proposed(each)) for each in edits]
             context["corrections"] = open_corrections([pattern.pk]).get(pattern.pk, [])
         teams = [pattern.team] if pattern else teams_of(request)
@@ -101,14 +112,12 @@ class PatternAdmin(PatternAdding, PatternDecisions):
         return super().render_change_form(request, context, *args, **kwargs)
 
     @display(description="Pattern")
-    def headline(self, pattern: Any) -> str:
+    def subject(self, pattern: Any) -> str:
         waiting = {"An open correction": pattern.dispute_id, "A proposed edit": pattern.has_proposal}
         warnings = format_html_join(
             "", '<span class="lore-warning">{}</span>', ([w] for w in waiting if waiting[w])
         )
-        markup = '<span class="lore-headline">{}{}</span><input type="hidden" name="seen-{}" value="{}">'
-        revision = pattern.revision
-        return format_html(markup, reveal(revision.headline), warnings, pattern.pk, revision.number)
+        return as_seen(headline(pattern.revision.headline, warnings), pattern, pattern.seen)
 
     @display(description="State", label=COLOURS)
     def state(self, pattern: Pattern) -> tuple[str, str]:
@@ -127,8 +136,8 @@ class PatternAdmin(PatternAdding, PatternDecisions):
         return ago(pattern.created_at)
 
 
-def _forgotten(pattern: Pattern | None) -> bool:
-    return pattern is not None and pattern.status == Status.FORGOTTEN
+def _forgotten(pattern: Pattern) -> bool:
+    return pattern.status == Status.FORGOTTEN
 
 
 ADMINS = {Pattern: PatternAdmin}

@@ -11,8 +11,9 @@ from unfold.widgets import UnfoldAdminTextInputWidget
 
 from accounts.actors import Actor
 from patterns.admin.base import ServiceForm, TeamAdmin
+from patterns.admin.cells import link, list_url
 from patterns.admin.confirming import merge_ticked
-from patterns.admin.inlines import Inline, inline, link, list_url
+from patterns.admin.inlines import Inline, inline
 from patterns.models import Alias, Pattern, Project, Status
 from patterns.queries.projects import projects
 from patterns.screening import reveal
@@ -28,6 +29,7 @@ class ProjectForm(ServiceForm):
 
 class ProjectAdmin(TeamAdmin):
     event_actions = "^project"
+    when_empty = "A project appears when an agent stores its first pattern from a repository."
     list_display = ["title", "remotes", "size", "team", "added"]
     list_filter = ["team"]
     search_fields = ["name"]

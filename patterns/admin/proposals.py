@@ -6,22 +6,24 @@ from django.contrib.admin import action
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.html import format_html
 from unfold.decorators import display
 
 from accounts.actors import Actor
+from patterns.admin.cells import as_seen, headline, seen_of
 from patterns.admin.deciding import DecidingAdmin
 from patterns.models import Proposal
 from patterns.queries.patterns import proposals
 from patterns.screening import reveal
 from patterns.services.comparing import changes_of
 from patterns.services.revising import decide_proposal
+from patterns.services.seen import Seen
 from patterns.templatetags.lore import ago
 from patterns.views.diffs import proposed
 
 
 class ProposalAdmin(DecidingAdmin):
     team_path = "pattern__team"
+    when_empty = "A member's edit of a vouched-for pattern waits here for a moderator."
     list_display = ["subject", "changed", "state", "author", "made"]
     list_filter = ["status", "pattern__team", "user"]
     list_select_related = ["user", "project", "base__project", "pattern__current", "pattern__project"]
@@ -51,7 +53,10 @@ class ProposalAdmin(DecidingAdmin):
 
     @action(description="Accept")
     def accept(self, request: HttpRequest, rows: Any) -> None:
-        self.act_on(request, rows, "Accepted", lambda actor, row: decide_proposal(actor, row.pk, accept=True))
+        def accept_as_seen(actor: Actor, row: Proposal) -> None:
+            decide_proposal(actor, row.pk, accept=True, seen=Seen.parse(seen_of(request, row)))
+
+        self.act_on(request, rows, "Accepted", accept_as_seen)
 
     @action(description="Reject")
     def reject(self, request: HttpRequest, rows: Any) -> None:
@@ -61,7 +66,7 @@ class ProposalAdmin(DecidingAdmin):
 
     @display(description="Pattern")
     def subject(self, row: Proposal) -> str:
-        return format_html('<span class="lore-headline">{}</span>', reveal(row.pattern.revision.headline))
+        return as_seen(headline(row.pattern.revision.headline), row, row.pattern.seen)
 
     @display(description="Changes")
     def changed(self, row: Proposal) -> str:

@@ -14,8 +14,9 @@ from accounts.errors import Forbidden
 from accounts.models import Membership, Role, Team
 from accounts.services.members import change_role, remove_member
 from patterns.admin.base import TeamAdmin, moderators_of
-from patterns.admin.confirming import ask, ticked
-from patterns.admin.inlines import Inline, change_url, inline, link, list_url
+from patterns.admin.cells import change_url, link, list_url
+from patterns.admin.confirming import ticked
+from patterns.admin.inlines import Inline, inline
 from patterns.screening import reveal
 from patterns.services.teams import update_team
 from patterns.templatetags.lore import ago
@@ -24,9 +25,20 @@ SETTINGS = ["name", "half_life_days", "votes_per_person", "requires_approval"]
 
 
 class OwnersAdmin(TeamAdmin):
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+    """Offers its form and its actions only to owners, since the services would refuse anyone else."""
+
+    def has_manage_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         actors = moderators_of(request) if obj is None else [self.actor_for(request, obj)]
         return any(actor.can_manage for actor in actors)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return super().has_change_permission(request, obj) and self.has_manage_permission(request, obj)
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        # Django would answer an action that it hides with "No action selected".
+        if request.method == "POST" and not self.has_manage_permission(request):
+            raise Forbidden(f"It takes the {Role.OWNER} role to change {self.opts.verbose_name_plural}.")
+        return super().changelist_view(request, extra_context)
 
 
 class SettingsAdmin(OwnersAdmin):
@@ -84,20 +96,14 @@ class MemberAdmin(OwnersAdmin):
     def event_subject(self, row: Membership) -> str:
         return row.user.email
 
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        # Django would answer an action that it hides with "No action selected".
-        if request.method == "POST" and not self.has_change_permission(request):
-            raise Forbidden(f"It takes the {Role.OWNER} role to remove members.")
-        return super().changelist_view(request, extra_context)
-
     def save_through_service(self, actor: Actor, member: Membership, form: ModelForm) -> list[str]:
         change_role(actor, member.user, form.cleaned_data["role"])
         return []
 
-    @action(description="Remove from the team…", permissions=["change"])
+    @action(description="Remove from the team…", permissions=["manage"])
     def remove(self, request: HttpRequest, rows: Any) -> HttpResponse | None:
         if (rows := ticked(request, rows)) and not request.POST.get("confirmed"):
-            return ask(self, request, "admin/remove_members.html", "Remove from the team?", rows)
+            return self.show(request, "admin/remove_members.html", "Remove from the team?", rows=rows)
         # The actor goes last, so that the others are not removed by someone who has left.
         rows.sort(key=lambda row: row.user == request.user)
         self.act_on(request, rows, "Removed", lambda actor, row: remove_member(actor, row.user))

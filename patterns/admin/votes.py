@@ -8,7 +8,7 @@ from unfold.decorators import display
 
 from accounts.actors import Actor
 from patterns.admin.base import TeamAdmin
-from patterns.admin.inlines import link_to
+from patterns.admin.cells import headline, link_to, prose
 from patterns.models import Status, Vote
 from patterns.screening import reveal
 from patterns.templatetags.lore import ago
@@ -16,6 +16,7 @@ from patterns.templatetags.lore import ago
 
 class VoteAdmin(TeamAdmin):
     team_path = "revision__pattern__team"
+    when_empty = "People and their agents confirm and correct the patterns that they use."
     list_display = ["subject", "verdict", "voter", "short_note", "cast"]
     list_filter = ["kind", "user", "revision__pattern__project", team_path, "note_held", "created_at"]
     search_fields = ["note", "revision__title", "revision__content", "^revision__pattern__uid", "=session"]
@@ -35,7 +36,7 @@ class VoteAdmin(TeamAdmin):
 
     @display(description="Pattern")
     def subject(self, vote: Vote) -> str:
-        return format_html('<span class="lore-headline">{}</span>', reveal(vote.revision.headline))
+        return headline(vote.revision.headline)
 
     def pattern(self, vote: Vote) -> str:
         return format_html("{}, at revision {}", link_to(vote.revision.pattern), vote.revision.number)
@@ -55,7 +56,7 @@ class VoteAdmin(TeamAdmin):
 
     @display(description="Note")
     def short_note(self, vote: Vote) -> str:
-        return format_html('<span class="lore-prose">{}</span>', reveal(Truncator(vote.note).chars(120)))
+        return prose(Truncator(vote.note).chars(120))
 
     @display(description="Note")
     def whole_note(self, vote: Vote) -> str:

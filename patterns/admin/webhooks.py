@@ -7,12 +7,12 @@ from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
 from accounts.actors import Actor
 from accounts.errors import Invalid, NotFound
+from accounts.validation import one_of
 from patterns.admin.base import TeamAdmin, moderators_of
 from patterns.models import Webhook
 from patterns.queries.webhooks import webhooks
@@ -27,14 +27,8 @@ class WebhookAdmin(TeamAdmin):
         return webhooks(actor)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        context = {
-            **self.admin_site.each_context(request),
-            "title": "Webhook",
-            "opts": self.opts,
-            "teams": [(actor, webhooks(actor).first()) for actor in moderators_of(request)],
-            "hosts": settings.WEBHOOK_HOSTS,
-        }
-        return TemplateResponse(request, "admin/patterns/webhooks.html", context)
+        teams = [(actor, webhooks(actor).first()) for actor in moderators_of(request)]
+        return self.show(request, "admin/webhooks.html", "Webhook", teams=teams, hosts=settings.WEBHOOK_HOSTS)
 
     def get_urls(self) -> list[URLPattern]:
         # Django's change view runs in a transaction, which a test's request must stay out of.
@@ -53,17 +47,16 @@ class WebhookAdmin(TeamAdmin):
 
 
 def _carry_out(actor: Actor, request: HttpRequest) -> tuple[int, str]:
-    match request.POST.get("decision"):
+    match one_of("decision", request.POST.get("decision", ""), ("set", "test", "remove")):
         case "set":
             set_webhook(actor, request.POST.get("url", ""))
             return messages.SUCCESS, "The webhook is set."
         case "test":
             failure = try_webhook(actor)
             return (messages.ERROR, failure) if failure else (messages.SUCCESS, "The test was delivered.")
-        case "remove":
+        case _:
             remove_webhook(actor)
             return messages.SUCCESS, "The webhook is removed."
-    raise Invalid("decision must be one of set, test, remove.")
 
 
 ADMINS = {Webhook: WebhookAdmin}

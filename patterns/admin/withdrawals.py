@@ -6,23 +6,22 @@ from django.contrib import messages
 from django.contrib.admin import action
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.template.response import TemplateResponse
 from django.utils.html import format_html
 from unfold.decorators import display
 
 from accounts.actors import Actor
-from accounts.errors import Refusal
 from patterns.admin.base import TeamAdmin, moderators_of
+from patterns.admin.cells import headline
 from patterns.models import Serving, Status, Withdrawal
-from patterns.queries.withdrawals import EFFECTS
 from patterns.screening import reveal
-from patterns.services.withdrawing import preview_withdrawal, undo_withdrawal, withdraw
+from patterns.services.withdrawing import undo_withdrawal
 from patterns.templatetags.lore import ago
-from patterns.views.source_form import SourceForm
+from patterns.views.source_form import preview_or_withdraw
 
 
 class ServingAdmin(TeamAdmin):
-    list_display = ["headline", "revision", "user", "token", "session", "times", "last", "told"]
+    when_empty = "Each pattern that an agent session receives is noted here."
+    list_display = ["subject", "revision", "user", "token", "session", "times", "last", "told"]
     list_select_related = ["revision", "user", "token", "team"]
     list_filter = ["user", "team", "last_at", "session_told"]
     search_fields = ["^pattern__uid", "user__email", "=session"]
@@ -44,12 +43,13 @@ class ServingAdmin(TeamAdmin):
         return "The session" if serving.session_told else "The person" if serving.person_told else "-"
 
     @display(description="Pattern")
-    def headline(self, serving: Serving) -> str:
-        return format_html('<span class="lore-headline">{}</span>', reveal(serving.revision.headline))
+    def subject(self, serving: Serving) -> str:
+        return headline(serving.revision.headline)
 
 
 class WithdrawalAdmin(TeamAdmin):
     event_actions = "^(source|withdrawal)"
+    when_empty = "A withdrawal sets aside all that one person, token or agent session wrote and voted."
     list_display = ["source", "since", "until", "by", "team", "undone_at"]
     list_select_related = ["user", "of_person", "of_token", "team"]
     list_filter = ["team"]
@@ -60,32 +60,16 @@ class WithdrawalAdmin(TeamAdmin):
         return self.has_module_permission(request)
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        """A GET with a source previews it, and a POST withdraws it."""
         moderators = moderators_of(request)
         actor = next(
             (each for each in moderators if str(each.team.pk) == request.GET.get("team")), moderators[0]
         )
-        given = request.POST or (request.GET if request.GET.keys() - {"team"} else None)
-        form, effects, preview = SourceForm(actor, given), [], None
-        try:
-            if form.is_valid() and request.method == "POST":
-                withdraw(actor, form.source, reason=form.cleaned_data["reason"])
-                messages.success(request, "Withdrawn. Those who received any of it will be told.")
-                return redirect("admin:patterns_withdrawal_changelist")
-            if form.is_valid():
-                preview = preview_withdrawal(actor, form.source)
-                effects = [(pattern, effect, EFFECTS[effect]) for pattern, effect in preview.effects]
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        context: dict[str, Any] = {
-            "form": form,
-            "preview": preview,
-            "effects": effects,
-            "actor": actor,
-            "moderators": moderators,
-        }
-        context |= {**self.admin_site.each_context(request), "title": "Withdraw a source", "opts": self.opts}
-        return TemplateResponse(request, "admin/withdraw.html", context)
+        if (context := preview_or_withdraw(request, actor)) is None:
+            messages.success(request, "Withdrawn. Those who received any of it will be told.")
+            return redirect("admin:patterns_withdrawal_changelist")
+        return self.show(
+            request, "admin/withdraw.html", "Withdraw a source", moderators=moderators, **context
+        )
 
     def source(self, row: Withdrawal) -> str:
         return reveal(str(row))

@@ -7,9 +7,13 @@ from django.utils.safestring import SafeString
 
 from patterns.models import Pattern
 from patterns.views import diffs
+from patterns.views.finding import url_of
+from patterns.views.review_choices import name_of
 
 register = template.Library()
 register.filter("differences", diffs.proposed)
+register.filter("url_of", url_of)
+register.filter("card_name", name_of)
 
 
 @register.simple_tag

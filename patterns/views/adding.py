@@ -1,6 +1,5 @@
 """Writing a new pattern."""
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
@@ -16,6 +15,7 @@ from patterns.services.storing import store_pattern
 from patterns.text import Text
 from patterns.views.finding import url_of
 from patterns.views.forms import PatternForm
+from patterns.views.responding import report
 
 PREFILLED = ("title", "content", "project")
 
@@ -31,10 +31,7 @@ def add(request: HttpRequest, actor: Actor) -> HttpResponse:
         except Invalid as refusal:
             form.add_error(None, str(refusal))
         else:
-            if stored.created:
-                messages.success(request, "Pattern added.")
-            for notice in stored.notices:
-                messages.info(request, notice)
+            report(request, "Pattern added." if stored.created else "", stored.notices)
             return redirect(url_of(stored.pattern))
     context = {"actor": actor, "form": form, "projects": projects(actor)}
     return render(request, "patterns/new.html", context, status=Invalid.status if form.errors else 200)

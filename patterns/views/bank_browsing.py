@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
@@ -18,7 +17,8 @@ from patterns.queries.documents import documents, held_documents
 from patterns.queries.projects import get_project, projects
 from patterns.search.documents import search_documents
 from patterns.services.documents import delete_bank, restore_bank, start_bank
-from patterns.views.bank_finding import bank_page
+from patterns.views.finding import bank_page
+from patterns.views.responding import page_of
 
 FILES_A_PAGE = 100
 PASSAGES_SHOWN = 20
@@ -80,7 +80,7 @@ def _listing(request: HttpRequest, actor: Actor, project: Project | None, **more
         except Invalid as refusal:
             more["refusal"] = str(refusal)
     else:
-        files = Paginator(rows.filter(**scope), FILES_A_PAGE).get_page(request.GET.get("page"))
+        files = page_of(request, rows.filter(**scope), FILES_A_PAGE)
         context |= {"page": files, "restorable": any(each.version.with_bank for each in files)}
     context["waiting"] = held_documents(actor).filter(**scope).count() if actor.can_moderate else 0
     status = Invalid.status if "refusal" in more else 200

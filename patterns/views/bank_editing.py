@@ -17,8 +17,9 @@ from patterns.queries.documents import get_document, may_read, readable
 from patterns.queries.projects import projects
 from patterns.services import documents
 from patterns.services.document_upkeep import approve_document
-from patterns.views.bank_finding import document_page
 from patterns.views.bank_text import BOM, as_saved, hunks
+from patterns.views.finding import document_page
+from patterns.views.responding import report
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -116,9 +117,7 @@ def _editor(
 
 def _saved(request: HttpRequest, written: documents.Written) -> HttpResponse:
     said = f"Saved as version {written.version.number}." if written.changed else "Nothing changed."
-    messages.success(request, said)
-    for notice in written.notices:
-        messages.info(request, notice)
+    report(request, said, written.notices)
     return redirect("document", written.document.pk)
 
 

@@ -1,6 +1,5 @@
 """Reading a document, and its history."""
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
@@ -10,8 +9,9 @@ from accounts.actors import Actor
 from accounts.errors import Forbidden
 from patterns.models import Document, DocumentVersion
 from patterns.queries.documents import get_version, may_read, versions
-from patterns.views.bank_finding import document_page
 from patterns.views.bank_text import BOM, Hunks, hunks
+from patterns.views.finding import document_page
+from patterns.views.responding import page_of
 
 VERSIONS_A_PAGE = 10
 LONGEST_RENDERED = 200_000
@@ -35,7 +35,7 @@ def read(request: HttpRequest, actor: Actor, document: Document, number: int | N
 @require_safe
 @document_page
 def history(request: HttpRequest, actor: Actor, document: Document) -> HttpResponse:
-    page = Paginator(versions(document), VERSIONS_A_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, versions(document), VERSIONS_A_PAGE)
     rows = list(versions(document).defer(None)[page.start_index() - 1 : page.end_index() + 1])
     entries = [(row, _changes(actor, row, rows[at + 1 :])) for at, row in enumerate(rows[:VERSIONS_A_PAGE])]
     context = {"actor": actor, "document": document, "page": page, "entries": entries}

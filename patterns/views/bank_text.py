@@ -2,17 +2,14 @@
 
 import re
 from collections import Counter, defaultdict, deque
-from difflib import SequenceMatcher
 
 from django.utils.safestring import SafeString
 from django.utils.text import normalize_newlines
 
-from patterns.views.diffs import marked
+from patterns.views.diffs import Matcher, marked
 
 BOM = "\ufeff"
 LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n)")
-# Matching lines is quadratic at worst.
-MOST_LINES = 3_000
 CONTEXT = 2
 
 type Hunks = list[tuple[str, SafeString]]
@@ -40,10 +37,8 @@ def hunks(before: str, after: str) -> Hunks:
     old, new = (normalize_newlines(each).splitlines(keepends=True) for each in (before, after))
     if old == new:
         return [("Text", marked("", "Only the line endings changed."))]
-    if max(len(old), len(new)) > MOST_LINES:
-        return [("Text", marked("", f"Files of over {MOST_LINES:,} lines are not compared."))]
     found = []
-    for group in SequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT):
+    for group in Matcher(old, new).get_grouped_opcodes(CONTEXT):
         (_, start, _, new_start, _), (_, _, end, _, new_end) = group[0], group[-1]
         was, now = "".join(old[start:end]), "".join(new[new_start:new_end])
         found.append((f"Line {new_start + 1}", marked(was, now)))

@@ -16,8 +16,8 @@ from patterns.queries.filters import STATES, Filters
 from patterns.queries.menus import people, recent_labels
 from patterns.queries.projects import projects
 from patterns.search.searching import list_patterns
+from patterns.views.responding import PAGE_SIZE
 
-PAGE_SIZE = 50
 # Counting all of a large team's patterns would take longer than the rest of the page.
 COUNTED_AHEAD = 1_000
 NARROWING = ("q", "project", "scope", "domain", "tag", "status", "person")

@@ -9,13 +9,14 @@ from django.views.decorators.http import require_POST, require_safe
 from accounts.actors import Actor
 from accounts.errors import Invalid, NotFound, Outdated, Refusal
 from accounts.views.acting import page
-from patterns.admin.settling_forms import SettleForm
 from patterns.models import Conflict
-from patterns.queries.conflicts import STATES, get_conflict, list_conflicts
+from patterns.queries.conflicts import STATES, list_conflicts
 from patterns.queries.disputes import open_corrections
 from patterns.queries.evidence import evidence_for
 from patterns.services.settling import settle_conflict
-from patterns.views.review_paging import page_of
+from patterns.views.finding import conflict_page
+from patterns.views.responding import page_of
+from patterns.views.settle_form import SettleForm
 
 
 @require_safe
@@ -35,21 +36,22 @@ def conflicts(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 @require_safe
-@page
-def conflict(request: HttpRequest, actor: Actor, conflict_id: int) -> HttpResponse:
-    return _show(request, actor, SettleForm(get_conflict(actor, conflict_id)))
+@conflict_page
+def conflict(request: HttpRequest, actor: Actor, pair: Conflict) -> HttpResponse:
+    return _show(request, actor, SettleForm(pair))
 
 
 @require_POST
-@page
-def settle(request: HttpRequest, actor: Actor, conflict_id: int) -> HttpResponse:
-    form = SettleForm(get_conflict(actor, conflict_id), request.POST)
+@conflict_page
+def settle(request: HttpRequest, actor: Actor, pair: Conflict) -> HttpResponse:
+    form = SettleForm(pair, request.POST)
     try:
-        settled = settle_conflict(actor, conflict_id, **form.ruling())
+        settled = settle_conflict(actor, pair.pk, **form.ruling())
     except (Invalid, NotFound, Outdated) as refusal:
+        form.start_again()
         return _show(request, actor, form, refusal)
     messages.success(request, " ".join(["Settled.", *settled.notices]))
-    return redirect("conflict", conflict_id)
+    return redirect("conflict", pair.pk)
 
 
 def _show(
@@ -65,12 +67,9 @@ def _show(
             "pattern": side,
             "evidence": evidence_for(side).summary,
             "corrections": corrections.get(side.pk, []),
-            **{
-                name: form.data.get(f"{name}{at}", form.initial[f"{name}{at}"])
-                for name in ("content", "project")
-            },
+            "inputs": inputs,
         }
-        for at, side in enumerate(pair.sides)
+        for at, (side, inputs) in enumerate(form.sides)
     ]
     context = {"actor": actor, "conflict": pair, "sides": sides, "form": form, "refusal": refusal}
     return render(request, "conflicts/detail.html", context, status=refusal.status if refusal else 200)
@@ -78,6 +77,6 @@ def _show(
 
 urlpatterns = [
     path("conflicts/", conflicts, name="conflicts"),
-    path("conflicts/<int:conflict_id>/", conflict, name="conflict"),
-    path("conflicts/<int:conflict_id>/settle/", settle, name="conflict_settle"),
+    path("conflicts/<int:pk>/", conflict, name="conflict"),
+    path("conflicts/<int:pk>/settle/", settle, name="conflict_settle"),
 ]

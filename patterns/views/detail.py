@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.contrib import messages
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -20,13 +19,14 @@ from patterns.queries.evidence import evidence_for
 from patterns.queries.patterns import proposals, visible
 from patterns.queries.usage import recipients
 from patterns.services.outcomes import Changed
+from patterns.services.permissions import offers
 from patterns.services.previewing import related_patterns
 from patterns.services.voting import confirm_pattern, correct_pattern, take_back_vote
 from patterns.views.diffs import proposed
 from patterns.views.finding import pattern_page, url_of
 from patterns.views.forms import ConfirmForm, CorrectForm
-from patterns.views.offers import offers
 from patterns.views.plot import plot
+from patterns.views.responding import report
 
 SHOWN = 10
 
@@ -72,9 +72,7 @@ def _vote(
 def _voted(request: HttpRequest, outcome: Changed) -> HttpResponse:
     before, after = outcome.previous_confidence, outcome.pattern.score().value
     change = f"stays at {after:.3f}" if before == after else f"went from {before:.3f} to {after:.3f}"
-    messages.success(request, f"Confidence {change}.")
-    for notice in outcome.notices:
-        messages.info(request, notice)
+    report(request, f"Confidence {change}.", outcome.notices)
     return redirect(url_of(outcome.pattern))
 
 

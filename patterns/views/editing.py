@@ -3,8 +3,6 @@
 from itertools import zip_longest
 from typing import Any
 
-from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
@@ -17,12 +15,14 @@ from patterns.models import Pattern, Revision
 from patterns.queries.patterns import get_pattern, revisions
 from patterns.queries.projects import projects
 from patterns.services.outcomes import Changed
+from patterns.services.permissions import offers, permitted
 from patterns.services.previewing import reason_an_edit_waits
-from patterns.services.revising import changeable, edit_pattern, restore_revision
+from patterns.services.revising import edit_pattern, restore_revision
 from patterns.views.diffs import between
+from patterns.views.fields import put_on_top
 from patterns.views.finding import pattern_page, url_of
 from patterns.views.forms import EditForm
-from patterns.views.offers import offers
+from patterns.views.responding import page_of, report
 
 REVISIONS_A_PAGE = 10
 
@@ -32,7 +32,7 @@ REVISIONS_A_PAGE = 10
 def edit(request: HttpRequest, actor: Actor, pattern: Pattern) -> HttpResponse:
     actor.require(Role.MEMBER, "edit patterns")
     if request.method != "POST":
-        changeable(actor, str(pattern.uid), None)
+        permitted(actor, "change", str(pattern.uid))
         return _editor(request, actor, pattern, EditForm(initial=EditForm.values_of(pattern.revision)))
     form = EditForm(request.POST)
     valid, number = form.is_valid(), form.cleaned_data.get("revision", 0)
@@ -60,7 +60,7 @@ def edit(request: HttpRequest, actor: Actor, pattern: Pattern) -> HttpResponse:
 @require_safe
 @pattern_page
 def history(request: HttpRequest, actor: Actor, pattern: Pattern) -> HttpResponse:
-    page = Paginator(revisions(actor, pattern), REVISIONS_A_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, revisions(actor, pattern), REVISIONS_A_PAGE)
     rows = list(revisions(actor, pattern)[page.start_index() - 1 : page.end_index() + 1])
     pairs = list(zip_longest(rows, rows[1:]))[:REVISIONS_A_PAGE]
     context = {
@@ -80,11 +80,9 @@ def restore(request: HttpRequest, actor: Actor, pattern: Pattern, number: int) -
 
 
 def _start_again(
-    request: HttpRequest, actor: Actor, pattern: Pattern, typed: EditForm, seen: Revision | None
+    request: HttpRequest, actor: Actor, pattern: Pattern, form: EditForm, seen: Revision | None
 ) -> HttpResponse:
-    """What was typed, on top of the current revision, so that saving again undoes nobody else's fields."""
-    mine = {name: typed.cleaned_data[name] for name in typed.changed_data if name != "revision"}
-    form = EditForm(initial=EditForm.values_of(pattern.revision) | mine)
+    put_on_top(form, EditForm.values_of(pattern.revision))
     meanwhile = between(seen, pattern.revision) if seen else []
     return _editor(request, actor, pattern, form, Outdated.status, outdated=True, meanwhile=meanwhile)
 
@@ -98,10 +96,8 @@ def _editor(
 
 
 def _changed(request: HttpRequest, outcome: Changed) -> HttpResponse:
-    if outcome.revised:
-        messages.success(request, f"Saved as revision {outcome.pattern.revision.number}.")
-    for notice in outcome.notices:
-        messages.info(request, notice)
+    done = f"Saved as revision {outcome.pattern.revision.number}." if outcome.revised else ""
+    report(request, done, outcome.notices)
     return redirect(url_of(outcome.pattern))
 
 

@@ -7,6 +7,16 @@ from django import forms
 from django.utils.text import normalize_newlines
 
 
+def put_on_top(form: forms.BaseForm, current: dict[str, Any]) -> None:
+    """Bring a refused form up to date but for what was typed, so that sending it again undoes nobody's edit.
+
+    Its `initial` is what the person had before them, and its hidden fields name that revision.
+    """
+    typed = {name for name in form.changed_data if not form[name].is_hidden}
+    fresh = {name: form.fields[name].prepare_value(current[name]) for name in current.keys() - typed}
+    form.data = dict(form.data.items()) | fresh
+
+
 class TextField(forms.Field):
     """Text as it was typed. Browsers send every line break as CRLF, which would count as two characters."""
 

@@ -1,39 +1,62 @@
-"""Finding the pattern that a URL names, in whichever of the person's teams has it."""
+"""Pages about one row. Each finds it in whichever of the person's teams has it, and works in that team."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from accounts.actors import Actor
 from accounts.errors import NotFound
 from accounts.views.acting import TEAM, View, actors_of, page, work_as
-from patterns.models import Pattern
+from patterns.models import Pattern, Status
+from patterns.queries.conflicts import get_conflict
+from patterns.queries.documents import documents
 from patterns.queries.patterns import get_pattern
+from patterns.queries.projects import projects
+
+type Find = Callable[[Actor, Any], Any]
 
 
-def pattern_page(view: View) -> View:
-    """A `page` whose view is called with `(request, actor, pattern, ...)`, in the pattern's team."""
+def _page_of(find: Find, argument: str = "pk") -> Callable[[View], View]:
+    """A `page` whose view is called with `(request, actor, row, ...)`."""
 
-    @wraps(view)
-    def found(request: HttpRequest, actor: Actor, pattern_id: str, **arguments: Any) -> HttpResponse:
-        actor, pattern = _find([actor] if request.GET.get(TEAM) else actors_of(request), pattern_id)
-        work_as(request, actor)
-        return view(request, actor, pattern, **arguments)
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def found(request: HttpRequest, actor: Actor, **arguments: Any) -> HttpResponse:
+            actors = [actor] if request.GET.get(TEAM) else actors_of(request)
+            actor, row = _first(actors, find, arguments.pop(argument))
+            work_as(request, actor)
+            return view(request, actor, row, **arguments)
 
-    return page(found)
+        return page(found)
+
+    return decorate
+
+
+def _first(actors: list[Actor], find: Find, key: object) -> tuple[Actor, Any]:
+    for actor in actors[:-1]:
+        with suppress(NotFound):
+            return actor, find(actor, key)
+    return actors[-1], find(actors[-1], key)
+
+
+def _numbered(rows: QuerySet[Any], pk: int, kind: str) -> Any:
+    if row := rows.filter(pk=pk).first():
+        return row
+    raise NotFound(f"There is no such {kind} in your teams.")
 
 
 def url_of(pattern: Pattern) -> str:
+    if pattern.status == Status.FORGOTTEN:
+        return reverse("trash", fragment=str(pattern.uid))
     return reverse("pattern", args=[pattern.uid])
 
 
-def _find(actors: list[Actor], pattern_id: str) -> tuple[Actor, Pattern]:
-    actor, *others = actors
-    try:
-        return actor, get_pattern(actor, pattern_id)
-    except NotFound:
-        if not others:
-            raise
-    return _find(others, pattern_id)
+pattern_page = _page_of(get_pattern, "pattern_id")
+conflict_page = _page_of(get_conflict)
+bank_page = _page_of(lambda actor, pk: _numbered(projects(actor), pk, "project"))
+document_page = _page_of(lambda actor, pk: _numbered(documents(actor, deleted=True), pk, "file"))

@@ -89,7 +89,3 @@ class PinForm(forms.Form):
     review_on = forms.DateField(
         required=False, widget=forms.DateInput({"type": "date"}), help_text="Empty means in 180 days."
     )
-
-
-class ApproveForm(forms.Form):
-    revision = RevisionField()

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
@@ -10,14 +9,15 @@ from django.views.decorators.http import require_http_methods
 
 from accounts.actors import Actor
 from accounts.errors import Invalid, NotFound
-from accounts.models import Role
 from patterns.models import Pattern
 from patterns.queries.patterns import get_pattern, live
 from patterns.search.searching import list_patterns
 from patterns.services.flagging import flag_conflict
+from patterns.services.permissions import permitted
 from patterns.services.previewing import related_patterns
 from patterns.views.finding import pattern_page, url_of
 from patterns.views.forms import FlagForm
+from patterns.views.responding import report
 
 OFFERED = 8
 
@@ -25,7 +25,7 @@ OFFERED = 8
 @require_http_methods(["GET", "HEAD", "POST"])
 @pattern_page
 def flag(request: HttpRequest, actor: Actor, pattern: Pattern) -> HttpResponse:
-    actor.require(Role.MEMBER, "flag conflicts")
+    permitted(actor, "flag", str(pattern.uid))
     form, other = FlagForm(request.POST or None), request.POST.get("other", "")
     if form.is_valid():
         try:
@@ -35,14 +35,12 @@ def flag(request: HttpRequest, actor: Actor, pattern: Pattern) -> HttpResponse:
         except (Invalid, NotFound) as refusal:
             form.add_error(None, str(refusal))
         else:
-            if flagged.created:
-                messages.success(request, "Flagged for a moderator.")
-            for notice in flagged.notices:
-                messages.info(request, notice)
+            report(request, "Flagged for a moderator." if flagged.created else "", flagged.notices)
             return redirect(url_of(pattern))
     query = request.GET.get("q", "")
     context = {"actor": actor, "pattern": pattern, "form": form, "query": query, "other": other}
-    context["candidates"] = [each for each in _candidates(actor, pattern, query) if each != pattern]
+    # The form's address may be older than the search that found the chosen one.
+    context["candidates"] = [each for each in _candidates(actor, pattern, other or query) if each != pattern]
     return render(request, "patterns/flag.html", context, status=Invalid.status if form.errors else 200)
 
 

@@ -9,7 +9,7 @@ from accounts.actors import Actor
 from accounts.queries import members
 from accounts.views.acting import page
 from patterns.queries.audit_log import audit_log
-from patterns.views.review_paging import page_of
+from patterns.views.responding import page_of
 from patterns.views.review_sentences import SENTENCES, tell
 
 

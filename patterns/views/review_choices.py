@@ -6,20 +6,29 @@ from urllib.parse import urlencode
 
 from django import forms
 from django.http import QueryDict
+from django.urls import reverse
 
 from accounts.actors import Actor
 from accounts.errors import Invalid
 from patterns.models import Conflict, Pattern, Proposal
-from patterns.models.patterns import CAPTURED
 from patterns.queries.review import Item
-from patterns.services.queue_decisions import decide_as_read, decide_proposal_as_read
+from patterns.services.decisions import decide
+from patterns.services.permissions import offers
+from patterns.services.revising import decide_proposal
+from patterns.services.seen import Seen
 from patterns.services.settling import settle_conflict
+from patterns.views.finding import url_of
+from patterns.views.settle_form import revisions_seen
 
 ACCEPT, REJECT = "a", "r"
 BUTTONS = {
     "dispute": [("approve", "Keep the current text", ACCEPT), ("retire", "Retire", REJECT)],
     "deletion": [("accept_deletion", "Accept the deletion", ACCEPT), ("restore", "Restore", REJECT)],
-    "pending": [("approve", "Approve", ACCEPT), ("reject", "Reject", REJECT)],
+    "pending": [
+        ("approve", "Approve", ACCEPT),
+        ("reject", "Reject", REJECT),
+        ("release", "Release unreviewed", ""),
+    ],
     "stale": [("approve", "Still holds", ACCEPT), ("retire", "Retire", REJECT)],
     "fading": [("approve", "Still holds", ACCEPT), ("pin", "Pin", ""), ("retire", "Retire", REJECT)],
     "pin": [("pin", "Renew the pin", ACCEPT), ("unpin", "Unpin", REJECT)],
@@ -58,7 +67,15 @@ class Card:
 
     @property
     def name(self) -> str:
-        return "-".join(["item", *map(str, self.item.concern.patterns)])
+        return name_of(self.item)
+
+    @property
+    def url(self) -> str:
+        if self.item.conflict:
+            return reverse("conflict", args=[self.item.conflict.pk])
+        if self.item.document:
+            return reverse("document", args=[self.item.document.pk])
+        return url_of(self.item.patterns[0])
 
     @property
     def keyed(self) -> list[Choice]:
@@ -67,18 +84,30 @@ class Card:
         return [choice for choice in every if choice.key]
 
 
+def name_of(item: Item) -> str:
+    """The id of the item's card."""
+    if item.document:
+        return f"file-{item.document.pk}"
+    return "-".join(["item", *map(str, item.concern.patterns)])
+
+
 def choice(label: str, decision: str, pattern: Pattern, key: str = "", **more: object) -> Choice:
-    seen = {"pattern": pattern.uid, "revision": pattern.revision.number, "status": pattern.status}
+    seen = {"pattern": pattern.uid, "seen": pattern.seen}
     return Choice(label, urlencode({"decision": decision, **seen, **more}), key)
 
 
 def card_for(actor: Actor, item: Item) -> Card:
     if item.conflict:
         return Card(item, _rulings(item.conflict, *item.patterns), [])
+    if item.document:
+        # A file can be a megabyte long, so it is read and decided on its own page.
+        return Card(item, [], [])
     pattern = item.patterns[0]
-    buttons = (BUTTONS if actor.can_moderate else OWN_BUTTONS).get(item.kind, [])
-    if actor.can_moderate and item.kind == "pending" and pattern.status_reason == CAPTURED:
-        buttons = [*buttons, ("release", "Release unreviewed", "")]
+    usual, allowed = (
+        (BUTTONS if actor.can_moderate else OWN_BUTTONS).get(item.kind, []),
+        offers(actor, pattern),
+    )
+    buttons = [button for button in usual if allowed[button[0]]]
     alone = not buttons and len(item.proposals) == 1
     return Card(
         item,
@@ -97,7 +126,7 @@ def _on_edit(proposal: Proposal, pattern: Pattern, keyed: bool) -> list[Choice]:
 
 def _rulings(conflict: Conflict, first: Pattern, second: Pattern) -> list[Choice]:
     """No side is the natural one to accept, so only dismissing the flag has a key."""
-    seen = {"conflict": conflict.pk, "revision": first.revision.number, "second": second.revision.number}
+    seen = {"conflict": conflict.pk, "seen": f"{first.revision.number} {second.revision.number}"}
     duplicate = conflict.kind == Conflict.Kind.DUPLICATE
     outcome, label = ("merged", "Merge into {}") if duplicate else ("superseded", "Keep only {}")
     return [
@@ -109,12 +138,10 @@ def _rulings(conflict: Conflict, first: Pattern, second: Pattern) -> list[Choice
 
 class ChoiceForm(forms.Form):
     decision = forms.ChoiceField(choices=[(name, name) for name in DONE])
-    revision = forms.IntegerField()
+    seen = forms.CharField()
     pattern = forms.CharField(required=False)
-    status = forms.CharField(required=False)
     proposal = forms.IntegerField(required=False)
     conflict = forms.IntegerField(required=False)
-    second = forms.IntegerField(required=False)
 
 
 def carry_out(actor: Actor, value: str) -> tuple[str, str]:
@@ -123,13 +150,14 @@ def carry_out(actor: Actor, value: str) -> tuple[str, str]:
     if not form.is_valid():
         raise Invalid(f"This decision lacks a valid {' and '.join(form.errors)}. Load the page again.")
     given = form.cleaned_data
-    decision, seen = given["decision"], {"revision": given["revision"], "status": given["status"]}
+    decision, seen = given["decision"], given["seen"]
     if decision in Conflict.Outcome.values:
-        revisions = [given["revision"], given["second"]]
+        revisions = revisions_seen(seen)
         settle_conflict(actor, given["conflict"] or 0, decision, keep=given["pattern"], revisions=revisions)
         return DONE[decision], "conflict"
     if decision in ("accept_edit", "reject_edit"):
-        decide_proposal_as_read(actor, given["proposal"], accept=decision == "accept_edit", **seen)
+        accept = decision == "accept_edit"
+        decide_proposal(actor, given["proposal"] or 0, accept=accept, seen=Seen.parse(seen))
     else:
-        decide_as_read(actor, decision, given["pattern"], **seen)
+        decide(actor, decision, given["pattern"], Seen.parse(seen))
     return DONE[decision], "pattern"

@@ -16,8 +16,8 @@ from accounts.views.acting import page
 from patterns.models import Revision
 from patterns.queries.projects import projects
 from patterns.queries.review import Item, own_queue, review_queue
+from patterns.views.responding import PAGE_SIZE, back_to, page_of
 from patterns.views.review_choices import card_for, carry_out
-from patterns.views.review_paging import PAGE_SIZE, back_to, page_of
 
 # Far past any queue, so that the asked page is known before the queue is counted.
 ANY_LENGTH = range(10**9)
@@ -55,7 +55,7 @@ def queue(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 def _load_details(items: list[Item]) -> None:
     """The queue leaves them out, and this page shows all that an approval would vouch for."""
-    shown = [item.patterns[0].revision for item in items if not item.conflict]
+    shown = [item.patterns[0].revision for item in items if len(item.patterns) == 1]
     details = dict(Revision.objects.filter(pk__in=[each.pk for each in shown]).values_list("pk", "details"))
     for revision in shown:
         revision.details = details.get(revision.pk, "")

@@ -40,6 +40,16 @@ SENTENCES = {
     "conflict.settled": "settled",
     "conflict.lapsed": "closed the lapsed",
     "conflict.lowered": "lowered",
+    "document.written": "wrote version {version} of",
+    "document.updated": "wrote version {version} of",
+    "document.approved": "approved version {version} of",
+    "document.renamed": "renamed a file to",
+    "document.deleted": "deleted",
+    "document.restored": "restored",
+    "document.purged": "purged",
+    "document.withdrawal_applied": "applied a withdrawal to",
+    "document.withdrawal_undone": "undid a withdrawal on",
+    "import.matched": "imported a record that the team already had",
     "source.withdrawn": "withdrew a source, as withdrawal",
     "withdrawal.undone": "undid withdrawal",
     "search.dismissed": "dismissed an unanswered search",
@@ -55,6 +65,7 @@ SENTENCES = {
     "invitation.revoked": "revoked the invitation of {subject}",
     "token.revoked": "revoked token {subject} of {holder}",
     "team.created": "created the team",
+    "team.restored": "restored an export into",
     "team.changed": "changed the settings of",
     "webhook.set": "set the webhook to {host}",
     "webhook.removed": "removed the webhook",
@@ -89,7 +100,7 @@ def _told(event: Event, pattern: Pattern | None) -> Told:
     details = {name: value for name, value in event.data.items() if f"{{{name}}}" not in (sentence or "")}
     if event.action.startswith(ABOUT_PATTERNS):
         subject = f"pattern {subject[:8]}"
-    elif event.action.startswith("webhook.") or "{subject}" in (sentence or ""):
+    elif event.action.startswith(("webhook.", "import.")) or "{subject}" in (sentence or ""):
         subject = ""
     conflict = int(subject.split()[-1]) if event.action.startswith("conflict.") else None
     return Told(

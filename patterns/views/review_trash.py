@@ -13,8 +13,8 @@ from accounts.models import Role
 from accounts.views.acting import page
 from patterns.queries.patterns import get_pattern, trash, with_text
 from patterns.services.forgetting import purge_patterns
+from patterns.views.responding import PAGE_SIZE, back_to, page_of
 from patterns.views.review_choices import choice
-from patterns.views.review_paging import PAGE_SIZE, back_to, page_of
 from patterns.views.review_queue import decide_each
 
 

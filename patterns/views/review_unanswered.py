@@ -11,7 +11,7 @@ from accounts.views.acting import page
 from patterns.queries.misses import unanswered_searches
 from patterns.queries.projects import projects
 from patterns.services.dismissing import dismiss_search
-from patterns.views.review_paging import back_to, page_of
+from patterns.views.responding import back_to, page_of
 
 
 @require_safe

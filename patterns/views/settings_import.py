@@ -19,11 +19,18 @@ from patterns.exchange.uploads import read_upload
 from patterns.services.importing import import_records
 
 MEGABYTES = limits.REQUEST // 2**20
+UPLOAD = {
+    # The other fields of the form share the request.
+    "data-most-bytes": limits.REQUEST - 4096,
+    "data-too-large": f"The file is over the limit of {MEGABYTES} MB. Zip it, or use teamlore import.",
+}
 
 
 class UploadForm(forms.Form):
     kind = forms.ChoiceField(label="From", choices=[(kind, each.label) for kind, each in FORMATS.items()])
-    file = forms.FileField(help_text=f"One file, or a folder as a zip. At most {MEGABYTES} MB.")
+    file = forms.FileField(
+        widget=forms.FileInput(UPLOAD), help_text=f"One file, or a folder as a zip. At most {MEGABYTES} MB."
+    )
     project = forms.CharField(
         required=False, help_text="For records that name none, such as rules. Left empty, they are global."
     )
@@ -44,12 +51,10 @@ def upload(request: HttpRequest, actor: Actor) -> HttpResponse:
         else:
             remarks = {"Refused": report.refused, "Left out": report.skipped, "Held": report.held}
             context |= {"report": report, "remarks": remarks.items(), "given": form.cleaned_data}
-    return render(request, "settings/import.html", context, status=422 if form.errors else 200)
+    return render(request, "settings/import.html", context, status=Invalid.status if form.errors else 200)
 
 
 def _import(actor: Actor, kind: str, file: Any, project: str, dry_run: bool) -> Report:
-    if file.size > limits.REQUEST:
-        raise Invalid(f"The file is over the limit of {MEGABYTES} MB. Zip it, or use `teamlore import`.")
     return import_records(actor, read_upload(kind, file.name, file), project=project, dry_run=dry_run)
 
 

@@ -3,7 +3,6 @@
 from shlex import quote
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -16,8 +15,9 @@ from accounts.models import Role, Source, User
 from accounts.queries import members
 from accounts.services.members import change_role, remove_member
 from accounts.views.acting import page
+from patterns.views.responding import page_of
 
-PAGE_SIZE = 100
+MEMBERS_A_PAGE = 100
 
 
 @require_safe
@@ -26,7 +26,7 @@ def member_list(request: HttpRequest, actor: Actor) -> HttpResponse:
     listed = members(actor).order_by(Lower("user__name"), "pk")
     context = {
         "actor": actor,
-        "page": Paginator(listed, PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": page_of(request, listed, MEMBERS_A_PAGE),
         "roles": Role.choices,
         "add_line": f"teamlore user add EMAIL --team {quote(actor.team.name)} --role member",
     }

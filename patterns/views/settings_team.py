@@ -92,7 +92,9 @@ def _show(
         "url": request.POST.get("url", ""),
         "url_error": url_error,
     }
-    return render(request, "settings/team.html", context, status=422 if refused or url_error else 200)
+    return render(
+        request, "settings/team.html", context, status=Invalid.status if refused or url_error else 200
+    )
 
 
 urlpatterns = [

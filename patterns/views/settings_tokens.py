@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -16,10 +15,9 @@ from accounts.errors import Invalid
 from accounts.queries import tokens
 from accounts.services.tokens import create_token, revoke_token
 from accounts.views.acting import page
-from patterns.clients import claude_code_lines
+from patterns.clients import CLIENTS
 from patterns.views.connecting import address_of
-
-PAGE_SIZE = 50
+from patterns.views.responding import page_of
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -35,10 +33,15 @@ def token_list(request: HttpRequest, actor: Actor) -> HttpResponse:
         except Invalid as refusal:
             context |= {"error": str(refusal), "name": name, "reach": reach}
         else:
-            context |= {"new": new, "line": claude_code_lines(address_of(request), new.secret)[0]}
+            context |= {
+                "new": new,
+                "line": CLIENTS["claude-code"].ways(address_of(request), new.secret).bridge,
+            }
     listed = tokens(actor).order_by(F("revoked_at").desc(nulls_first=True), "-pk")
-    context["page"] = Paginator(listed, PAGE_SIZE).get_page(request.GET.get("page"))
-    return render(request, "settings/tokens.html", context, status=422 if "error" in context else 200)
+    context["page"] = page_of(request, listed)
+    return render(
+        request, "settings/tokens.html", context, status=Invalid.status if "error" in context else 200
+    )
 
 
 @require_POST

@@ -3,9 +3,12 @@
 from typing import Any
 
 from django import forms
+from django.http import HttpRequest
 
 from accounts.actors import Actor
-from patterns.services.withdrawing import Source
+from accounts.errors import Invalid, NotFound
+from patterns.queries.withdrawals import EFFECTS
+from patterns.services.withdrawing import Source, preview_withdrawal, withdraw
 
 
 def _moment(label: str, help_text: str) -> forms.DateTimeField:
@@ -27,6 +30,23 @@ class SourceForm(forms.Form):
         choices = [("", "Any"), *((token.pk, f"{token.user}: {token}") for token in tokens)]
         self.fields["token"].choices = choices  # type: ignore[attr-defined]
 
-    @property
-    def source(self) -> Source:
-        return Source(**{name: value for name, value in self.cleaned_data.items() if name != "reason"})
+
+def preview_or_withdraw(request: HttpRequest, actor: Actor) -> dict[str, Any] | None:
+    """A GET with a source previews it, and a POST withdraws it. Returns what to show, or None once done."""
+    confirmed = request.method == "POST"
+    given = request.POST if confirmed else request.GET
+    form = SourceForm(actor, given if confirmed or given.keys() & SourceForm.base_fields.keys() else None)
+    shown: dict[str, Any] = {"actor": actor, "form": form}
+    if not form.is_valid():
+        return shown
+    source = Source(**{name: value for name, value in form.cleaned_data.items() if name != "reason"})
+    try:
+        if confirmed:
+            withdraw(actor, source, reason=form.cleaned_data["reason"])
+            return None
+        preview = preview_withdrawal(actor, source)
+    except (Invalid, NotFound) as refusal:
+        form.add_error(None, str(refusal))
+        return shown
+    effects = [(pattern, effect, EFFECTS[effect]) for pattern, effect in preview.effects]
+    return shown | {"preview": preview, "effects": effects}

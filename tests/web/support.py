@@ -23,8 +23,11 @@ def words_of(response):
     return " ".join(unescape(strip_tags(response.text)).split())
 
 
-def admin_form(client, pattern, **changes):
-    """What a browser posts from the change page, after these changes."""
-    form = client.get(f"{ADMIN}{pattern.pk}/change/").context["adminform"].form
-    values = {field.name: field.value() for field in form if field.name != "wording_only"} | changes
+def posted_from(form, **changes):
+    """What a browser posts from a form as it is shown, after these changes."""
+    values = {field.name: field.value() or "" for field in form if field.name != "wording_only"} | changes
     return {name: str(value).replace("\r\n", "\n").replace("\n", "\r\n") for name, value in values.items()}
+
+
+def admin_form(client, pattern, **changes):
+    return posted_from(client.get(f"{ADMIN}{pattern.pk}/change/").context["adminform"].form, **changes)

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from accounts.services.members import add_member
-from patterns.admin.inlines import change_url, list_url
+from patterns.admin.cells import change_url, list_url
 from patterns.models import Miss, Pattern, Project
 from patterns.models.jobs import Job, JobRun
 from patterns.services.answering import answer_get
@@ -38,7 +38,7 @@ QUERIES = {
     "Webhook": 5,
     "Serving": 7,
     "Withdrawal": 6,
-    "dashboard": 38,
+    "dashboard": 39,
 }
 
 

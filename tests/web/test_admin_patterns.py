@@ -6,7 +6,7 @@ from patterns.services.moderating import retire_pattern
 from patterns.services.revising import edit_pattern
 from patterns.services.voting import confirm_pattern
 from tests.cast import fresh, join, store
-from tests.web.support import ADMIN, admin_form, browser_of, words_of
+from tests.web.support import ADMIN, admin_form, browser_of, posted_from, words_of
 
 
 @pytest.fixture
@@ -80,6 +80,47 @@ def test_an_edit_of_an_outdated_revision_is_refused(admin, pattern, owner):
     assert fresh(pattern).revision.content == "Theirs"
 
 
+def test_a_refused_edit_can_be_saved_again_and_undoes_nobodys_fields(admin, pattern, owner):
+    form = admin_form(admin, pattern, content="Mine")
+    edit_pattern(owner, str(pattern.uid), {"why": "Theirs", "tags": ["theirs"]})
+    save(admin, pattern, posted_from(save(admin, pattern, form).context["adminform"].form))
+    revision = fresh(pattern).revision
+    assert (revision.number, revision.content, revision.why, revision.tags) == (
+        3,
+        "Mine",
+        "Theirs",
+        ["theirs"],
+    )
+
+
+def test_a_retired_pattern_offers_no_edit_but_keeps_one_that_came_too_late(admin, pattern, moderator):
+    form = admin_form(admin, pattern, content="Typed in vain")
+    retire_pattern(moderator, str(pattern.uid))
+    assert "<textarea" not in admin.get(f"{ADMIN}{pattern.pk}/change/").text
+    assert all(
+        part in save(admin, pattern, form).text for part in ("takes no votes or edits", "Typed in vain")
+    )
+
+
+def test_a_proposal_is_not_accepted_onto_a_text_that_the_moderator_has_not_seen(
+    admin, pattern, author, owner
+):
+    proposal = edit_pattern(author, str(pattern.uid), {"content": "Deploy on Fridays"}).proposal
+    url = "/admin/patterns/proposal/"
+    seen = {f"seen-{proposal.pk}": fresh(pattern).seen}
+    for page in (url, f"{url}{proposal.pk}/change/"):
+        assert 'name="{}" value="{}"'.format(*next(iter(seen.items()))) in admin.get(page).text
+    edit_pattern(owner, str(pattern.uid), {"content": "Never deploy"})
+    answer = admin.post(f"{url}{proposal.pk}/decide/", seen | {"decision": "accept"}, follow=True)
+    assert "edited after you read it" in answer.text
+    assert fresh(pattern).revision.content == "Never deploy"
+
+
+def test_an_empty_list_says_where_its_rows_come_from_or_offers_to_widen_it(admin):
+    assert "No patterns yet Connect an agent" in words_of(admin.get(ADMIN))
+    assert "Nothing matches Show all patterns" in words_of(admin.get(ADMIN, {"q": "zebra"}))
+
+
 def test_the_change_page_spells_out_invisible_characters(admin, held):
     assert "instructions\\u{202E}" in admin.get(f"{ADMIN}{held.pk}/change/").text
 
@@ -94,10 +135,12 @@ def test_a_moderator_decides_on_the_change_page(admin, held, decision, state):
 def test_text_that_changed_after_it_was_shown_is_not_approved(admin, held, author):
     seen = f"seen-{held.pk}"
     for path in (ADMIN, f"{ADMIN}{held.pk}/change/"):
-        assert f'name="{seen}" value="1"' in admin.get(path).text
+        assert f'name="{seen}" value="{held.seen}"' in admin.get(path).text
     edit_pattern(author, str(held.uid), {"content": "Something else"})
-    response = admin.post(ADMIN, {"action": "approve", "_selected_action": [held.pk], seen: 1}, follow=True)
-    assert "edited after you opened it" in response.text
+    response = admin.post(
+        ADMIN, {"action": "approve", "_selected_action": [held.pk], seen: held.seen}, follow=True
+    )
+    assert "edited after you read it" in response.text
     assert fresh(held).state == "pending"
 
 

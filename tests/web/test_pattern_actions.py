@@ -51,6 +51,27 @@ def test_a_flagged_pattern_moves_from_related_to_conflicting(pattern, author):
     assert "Opposite days Likely contradiction" in words_of(response)
 
 
+def test_a_refused_flag_keeps_the_chosen_pattern(pattern, author):
+    other = store(author, "Lint before pushing")
+    flag = {"other": other.uid, "kind": "duplicate", "reason": "Too long " * 2000}
+    assert (
+        f'value="{other.uid}" required checked' in browser_of(author).post(url_of(pattern, "flag"), flag).text
+    )
+
+
+@pytest.mark.parametrize("action", ["approve", "pin", "retire"])
+def test_a_decision_is_refused_if_a_correction_came_after_the_page(pattern, teammate, moderator, action):
+    browser, seen = browser_of(moderator), fresh(pattern).seen
+    assert (
+        f'name="seen" value="{seen}"'
+        in browser.get(url_of(pattern, "" if action == "approve" else action)).text
+    )
+    correct_pattern(teammate, str(pattern.uid), note="It moved")
+    answer = words_of(browser.post(url_of(pattern, action), {"seen": seen}, follow=True))
+    assert all(part in answer for part in ("Read it again first", "It moved"))
+    assert fresh(pattern).state == "disputed"
+
+
 def test_a_refused_retirement_keeps_its_reason(pattern, moderator):
     typed = {"reason": "My reason", "replaced_by": pattern.uid}
     response = browser_of(moderator).post(url_of(pattern, "retire"), typed)

@@ -6,13 +6,14 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from patterns.models import Pattern, Withdrawal
+from patterns.services.documents import write_document
 from patterns.services.flagging import flag_conflict
 from patterns.services.forgetting import forget_pattern
 from patterns.services.moderating import approve_pattern
 from patterns.services.revising import edit_pattern
 from tests.cast import agent_of, fresh, store
-from tests.review.support import capture, dispute, miss, serve
-from tests.web.support import browser_of, words_of
+from tests.review.support import ATTACK, capture, dispute, miss, serve
+from tests.web.support import browser_of, posted_from, words_of
 
 
 def button(response, label):
@@ -35,7 +36,7 @@ def test_home_tells_a_member_of_their_disputes_and_keeps_searches_for_moderators
     mine = browser_of(author).get("/")
     assert "Teammate marked your pattern as incorrect" in words_of(mine)
     assert "locks" not in mine.text
-    assert "/patterns/new/?content=keys%20%26%20locks" in browser_of(moderator).get("/").text
+    assert "/patterns/new/?title=keys%20%26%20locks" in browser_of(moderator).get("/").text
 
 
 def test_an_item_shows_its_note_its_diff_and_invisible_characters(author, teammate, moderator):
@@ -63,7 +64,7 @@ def test_rejecting_does_not_retire_what_was_approved_meanwhile(author, moderator
     pattern, client = capture(author, "Use make"), browser_of(moderator)
     seen = button(client.get("/review/"), "Reject <")
     approve_pattern(owner, str(pattern.uid))
-    assert "has become live" in client.post("/review/decide/", seen, follow=True).text
+    assert "has become vouched" in client.post("/review/decide/", seen, follow=True).text
     assert fresh(pattern).status == "live"
 
 
@@ -125,6 +126,34 @@ def test_a_conflict_marks_the_differing_words_and_keeps_a_refused_rewording(auth
     assert fresh(conflict.second).revision.content == "Never squash releases"
 
 
+@pytest.mark.parametrize(
+    ("url", "form"), [("/conflicts/", "form"), ("/admin/patterns/conflict/", "settle_form")]
+)
+def test_settling_again_after_an_edit_keeps_both_the_rewording_and_that_edit(author, moderator, url, form):
+    conflict, client = pair(author), browser_of(moderator)
+    page, settle = client.get(f"{url}{conflict.pk}/", follow=True), f"{url}{conflict.pk}/settle/"
+    typed = posted_from(page.context[form], decision="both_hold", content0="Always squash features")
+    edit_pattern(author, str(conflict.second.uid), {"content": "Never squash releases"})
+    refused = client.post(settle, typed)
+    assert "edited after you read it" in refused.text
+    client.post(settle, posted_from(refused.context[form], decision="both_hold"))
+    contents = [fresh(side).revision.content for side in conflict.sides]
+    assert contents == ["Always squash features", "Never squash releases"]
+
+
+def test_a_held_file_waits_in_the_queue_on_home_and_on_the_dashboard(author, teammate, moderator):
+    document = write_document(author, "shop", "notes.md", ATTACK).document
+    client = browser_of(moderator)
+    for url in ("/", "/review/", "/admin/"):
+        assert "notes.md" in client.get(url).text
+    assert f'href="/bank/files/{document.pk}/">Read it and decide' in client.get("/review/").text
+    assert "Author wrote version 1 of" in words_of(client.get("/review/audit/"))
+    assert ["notes.md" in browser_of(each).get("/review/").text for each in (author, teammate)] == [
+        True,
+        False,
+    ]
+
+
 def test_query_counts_do_not_grow_with_rows(author, teammate, moderator):
     client = browser_of(moderator)
     parts = ("", "unanswered/", "trash/", "audit/", "withdraw/?person=author@example.com")
@@ -150,4 +179,4 @@ def test_query_counts_do_not_grow_with_rows(author, teammate, moderator):
     furnish("commits")
     furnish("images")
     assert {path: count(path) for path in paths} == few
-    assert list(few.values()) == [42, 5, 24, 6, 5, 7, 29]
+    assert list(few.values()) == [43, 5, 25, 6, 5, 7, 29]

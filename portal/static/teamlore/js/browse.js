@@ -11,3 +11,8 @@ document.addEventListener("keydown", (event) => {
   const at = rows.indexOf(event.target.closest(".pattern-row"));
   rows[Math.max(at + step, 0)]?.querySelector(".row-title").focus();
 });
+
+// Someone who went down to the results before the answer came would lose the focus with the old rows.
+let wasInResults = false;
+document.addEventListener("htmx:before:swap", () => (wasInResults = !!document.activeElement.closest("#results")));
+document.addEventListener("htmx:after:swap", () => wasInResults && document.querySelector("#results .row-title")?.focus());

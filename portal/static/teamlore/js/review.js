@@ -7,8 +7,6 @@
   const boxOf = (item) => item.querySelector("[name=selected]");
   const selected = () => items().filter((item) => boxOf(item).checked);
   const outcome = document.getElementById("outcome");
-  const TOAST_MS = 4000;
-  let toastTimer;
 
   function mark(item) {
     current()?.classList.remove("current");
@@ -37,14 +35,8 @@
     document.getElementById("selection").textContent = count ? `${count} selected` : "Most harmful first";
   }
 
-  function tell(notices) {
-    outcome.replaceChildren(...notices);
-    clearTimeout(toastTimer);
-    toastTimer = setTimeout(() => outcome.querySelector(".notice-success")?.remove(), TOAST_MS);
-  }
-
   function warn(textContent) {
-    tell([Object.assign(document.createElement("p"), { className: "notice notice-warning", textContent })]);
+    outcome.replaceChildren(Object.assign(document.createElement("p"), { className: "notice notice-warning", textContent }));
   }
 
   function decide(key) {
@@ -56,14 +48,17 @@
   }
 
   async function send(form, button) {
-    const names = items().map((item) => item.id);
-    const at = Math.max(names.indexOf((button.closest(".item") ?? current())?.id), 0);
-    const kept = button.name === "bulk" ? [] : selected().map((item) => item.id);
+    mark(button.closest(".item") ?? current());
+    const sent = button.name === "bulk" ? selected() : [];
     const response = await fetch(form.action, { method: "POST", body: new URLSearchParams(new FormData(form, button)) });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     const fresh = page.getElementById("queue");
     if (!fresh) return warn("That did not go through. Load the page again.");
-    tell(page.querySelectorAll("#main > .notice"));
+    outcome.replaceChildren(...page.querySelectorAll("#main > .notice"));
+    // Read only now, since people move on and select while the answer is on its way.
+    const names = items().map((item) => item.id);
+    const at = Math.max(items().indexOf(current()), 0);
+    const kept = selected().filter((item) => !sent.includes(item)).map((item) => item.id);
     queue().replaceWith(fresh);
     select(items().filter((item) => kept.includes(item.id)), true);
     const nearest = [...names.slice(at), ...names.slice(0, at).reverse()];
@@ -108,4 +103,6 @@
   const asked = document.getElementById(history.state?.item ?? location.hash.slice(1));
   if (asked?.matches(".item")) goTo(asked);
   else mark(items()[0]);
+  // Boxes may have been ticked before this script arrived.
+  select([], false);
 })();

@@ -1,8 +1,16 @@
-// Copy buttons, and a question before a form that cannot be undone.
+// Copy buttons, a question before a form that cannot be undone, and the size of an upload.
 
 // On a phone the tabs scroll sideways. scrollIntoView would also move where the Tab key starts.
-const currentTab = document.querySelector(".settings-nav [aria-current]");
-currentTab?.parentElement.scrollTo({ left: currentTab.offsetLeft - (innerWidth - currentTab.offsetWidth) / 2 });
+document.addEventListener("DOMContentLoaded", () => {
+  const tab = document.querySelector(".tabs [aria-current]");
+  tab?.parentElement.scrollTo({ left: tab.offsetLeft - (innerWidth - tab.offsetWidth) / 2 });
+});
+
+// The portal turns a larger request away unread, and so cannot show the form again.
+document.addEventListener("change", ({ target }) => {
+  const { mostBytes, tooLarge } = target.dataset;
+  if (mostBytes) target.setCustomValidity(target.files[0]?.size > mostBytes ? tooLarge : "");
+});
 
 document.addEventListener("click", async (event) => {
   const button = event.target.closest("[data-copy]");

@@ -1,0 +1,44 @@
+"""The cells of the admin's tables. People's text in them is escaped, with its invisible characters shown."""
+
+from typing import Any
+
+from django.db.models import Model
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html
+
+from patterns.screening import reveal
+
+
+def list_url(model: type[Model], **query: Any) -> str:
+    return reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist", query=query)
+
+
+def change_url(row: Model) -> str:
+    return reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_change", args=[row.pk])
+
+
+def link(url: str, text: object) -> str:
+    return format_html('<a class="lore-link" href="{}">{}</a>', url, reveal(str(text)))
+
+
+def link_to(row: Model) -> str:
+    return link(change_url(row), row)
+
+
+def headline(text: str, after: str = "") -> str:
+    return format_html('<span class="lore-headline">{}{}</span>', reveal(text), after)
+
+
+def prose(text: str) -> str:
+    return format_html('<span class="lore-prose">{}</span>', reveal(text))
+
+
+def as_seen(cell: str, row: Model, seen: object) -> str:
+    """The cell, with what a bulk action sends back of how its row stood when it was listed."""
+    return format_html('{}<input type="hidden" name="seen-{}" value="{}">', cell, row.pk, seen)
+
+
+def seen_of(request: HttpRequest, row: Model) -> str:
+    """Empty for a row that "select all" reached, which was never on the page."""
+    return request.POST.get(f"seen-{row.pk}", "")
