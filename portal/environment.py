@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
+from portal import postgres
 from portal.home import private_file
 
 names_read: set[str] = set()
@@ -96,9 +97,7 @@ def model(name: str, default: str) -> str:
 def database(home: Path, pool_size: int) -> dict[str, Any]:
     if address := url("DATABASE_URL", "postgres", "postgresql"):
         config = environ.Env.db_url_config(address)
-        pool = {"min_size": 1, "max_size": pool_size, "timeout": 10}
-        options = {"connect_timeout": 5, **config.get("OPTIONS", {}), "pool": pool}
-        return {**config, "CONN_HEALTH_CHECKS": True, "OPTIONS": options}
+        return config | {"OPTIONS": postgres.options(config.get("OPTIONS", {}), pool_size)}
     return {
         "ENGINE": "portal.sqlite",
         "NAME": private_file(home / "teamlore.sqlite3"),
