@@ -15,6 +15,7 @@ from patterns.jobs.fetching import fetch_model
 from patterns.jobs.running import run_due
 from patterns.jobs.sweeps import Sweep
 from patterns.tasks import EMBED, jobs_in
+from portal.presence import stay_present
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +25,7 @@ PATIENCE_SECONDS = 1
 
 class Background:
     def __init__(self) -> None:
+        stay_present()
         self.stopping = threading.Event()
         self._busy: set[int] = set()
 

@@ -1,5 +1,6 @@
 """Telling a backup from any other file, and opening one as a database."""
 
+import hashlib
 import sqlite3
 import struct
 from collections.abc import Iterator
@@ -17,11 +18,17 @@ from accounts.errors import Invalid
 HEADER = struct.Struct(">16sH10xI36xI")
 SIGNATURE = b"SQLite format 3\0"
 APPLICATION_ID = int.from_bytes(b"TLbk")
+CHECKSUM_BYTES = hashlib.sha256().digest_size
+CHUNK = 1 << 20
 
 
-def mark_as_backup(path: Path) -> None:
+def seal(path: Path) -> None:
+    """Mark a database as a backup, and append its checksum, which SQLite overlooks."""
     with closing(sqlite3.connect(path)) as database:
         database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    checksum = _checksum(path, path.stat().st_size)
+    with path.open("ab") as file:
+        file.write(checksum)
 
 
 def promised_size(path: Path) -> int | None:
@@ -30,7 +37,7 @@ def promised_size(path: Path) -> int | None:
         signature, page_size, pages, application = HEADER.unpack(file.read(HEADER.size).ljust(HEADER.size))
     if (signature, application) != (SIGNATURE, APPLICATION_ID):
         return None
-    return (65_536 if page_size == 1 else page_size) * pages
+    return (65_536 if page_size == 1 else page_size) * pages + CHECKSUM_BYTES
 
 
 def check_whole(path: Path) -> None:
@@ -39,13 +46,18 @@ def check_whole(path: Path) -> None:
         raise Invalid(f"{path} is not a file that `teamlore backup` wrote.")
     if size < promised:
         raise Invalid(f"{path} is cut short: it has {size:,} of its {promised:,} bytes.")
-    try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)) as database:
-            [verdict] = database.execute("PRAGMA integrity_check(1)").fetchone()
-    except sqlite3.DatabaseError as error:
-        verdict = str(error)
-    if verdict != "ok":
-        raise Invalid(f"{path} is damaged: {verdict.splitlines()[-1]}.")
+    with path.open("rb") as file:
+        file.seek(end := size - CHECKSUM_BYTES)
+        if file.read() != _checksum(path, end):
+            raise Invalid(f"{path} is damaged: it has changed since `teamlore backup` wrote it.")
+
+
+def _checksum(path: Path, length: int) -> bytes:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        for start in range(0, length, CHUNK):
+            digest.update(file.read(min(CHUNK, length - start)))
+    return digest.digest()
 
 
 @contextmanager

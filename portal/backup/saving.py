@@ -1,14 +1,13 @@
 """Writes a backup from one snapshot of the database, which no writer waits for."""
 
-import os
-import tempfile
 from pathlib import Path
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from accounts.errors import Invalid, NotFound
-from portal.backup.files import mark_as_backup, opened, opened_as_default, promised_size
+from patterns.files import replacing
+from portal.backup.files import opened, opened_as_default, promised_size, seal
 from portal.backup.tables import copy_tables, stored_models
 from portal.backup.versions import version_of
 
@@ -20,18 +19,13 @@ def back_up(path: Path) -> None:
     _check_destination(path)
     if not (version := version_of(connection, "The database")):
         raise NotFound("There is nothing to back up. Check TEAMLORE_HOME and TEAMLORE_DATABASE_URL.")
-    with tempfile.TemporaryDirectory(prefix=".teamlore-backup-", dir=path.parent) as folder:
-        draft = Path(folder, "partial")
-        draft.touch(mode=0o600)
+    with replacing(path, private=True) as draft:
         if connection.vendor == "sqlite":
             with connection.cursor() as cursor:
                 cursor.execute("VACUUM INTO %s", [str(draft)])
         else:
             _copy_from_postgresql(draft, version)
-        mark_as_backup(draft)
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
+        seal(draft)
 
 
 def _check_destination(path: Path) -> None:

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from portal.cli.operating import load_settings, start
+from portal.cli.operating import load_settings, reach_database, start
 
 
 @click.command("restore")
@@ -11,13 +11,15 @@ from portal.cli.operating import load_settings, start
 def command(path: Path, replace: bool) -> None:
     """Put a backup into the database, be it SQLite or PostgreSQL. Stop the portal first."""
     load_settings()
+    reach_database()
     from django.db import connection
 
     from accounts.models import Team, User
     from patterns.models import Pattern
     from portal.backup.restoring import brought_up_to_date, restore
+    from portal.presence import alone
 
-    with brought_up_to_date(path) as copy:
+    with alone(), brought_up_to_date(path) as copy:
         start()
         restore(copy, replace=replace)
     kinds = {"teams": Team, "people": User, "patterns": Pattern}

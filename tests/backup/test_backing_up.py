@@ -76,7 +76,7 @@ def test_a_failed_backup_leaves_the_earlier_one(run, backup, tmp_path, monkeypat
         raise OSError(28, "No space left on device", str(path))
 
     earlier = (path := backup()).read_bytes()
-    monkeypatch.setattr("portal.backup.saving.mark_as_backup", disk_full)
+    monkeypatch.setattr("portal.backup.saving.seal", disk_full)
     assert "No space left" in run("backup", str(path)).stderr
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_bytes() == earlier

@@ -11,7 +11,7 @@ from accounts.auth import actor_for_token
 from accounts.models import Event, Team
 from accounts.oauth import devices
 from patterns.search.searching import search_patterns
-from portal.backup.files import mark_as_backup, opened, opened_as_default
+from portal.backup.files import CHECKSUM_BYTES, opened, opened_as_default, seal
 from portal.secret_key import NEVER, WITNESS
 from tests.backup.support import every_row
 from tests.cast import store
@@ -27,8 +27,11 @@ def empty_the_database():
 
 
 def alter(path, sql):
+    """As if the database had been so when it was backed up."""
+    path.write_bytes(path.read_bytes()[:-CHECKSUM_BYTES])
     with closing(sqlite3.connect(path)) as file, file:
         file.execute(sql)
+    seal(path)
 
 
 def test_a_restore_equals_the_original_and_work_goes_on(furnished, run, backup):
@@ -98,9 +101,11 @@ def test_a_file_that_cannot_be_restored_is_named_for_what_it_is_and_changes_noth
     for spoil, cause in [
         (lambda: path.write_bytes(b""), "not a file that"),
         (lambda: path.write_text('{"content": "An export"}'), "not a file that"),
-        (lambda: alter(path, "PRAGMA application_id = 0"), "not a file that"),
+        (lambda: path.write_bytes(whole.replace(b"TLbk", bytes(4), 1)), "not a file that"),
         (lambda: path.write_bytes(whole[:-1]), "cut short"),
         (lambda: path.write_bytes(whole[:8192].ljust(len(whole), b"\0")), "damaged"),
+        (lambda: path.write_bytes(whole.replace(b"Squash merges", b"Squash merged")), "damaged"),
+        (lambda: path.write_bytes(whole + b"\n"), "damaged"),
         (lambda: alter(path, newer), "newer version"),
         (lambda: alter(path, "DELETE FROM accounts_team"), "foreign key"),
     ]:
@@ -116,7 +121,7 @@ def test_a_backup_from_an_earlier_version_goes_through_the_migrations(run, tmp_p
     with opened_as_default(path := tmp_path / "old") as file:
         old = MigrationExecutor(file).migrate([("patterns", "0002_text_index")]).apps
         old.get_model("accounts", "Team").objects.create(name="veterans")
-    mark_as_backup(path)
+    seal(path)
     untouched = path.read_bytes()
     assert not Team.objects.filter(name="veterans").exists()
     assert run("restore", str(path), "--replace").exit_code == 0
