@@ -3,12 +3,12 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import django
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 from filelock import FileLock
 
 from portal.client.git import git_config
@@ -42,12 +42,22 @@ def boot() -> None:
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             logger.info("Migrating the database")
-            call_command("migrate", verbosity=0, skip_checks=True)
+            _migrate(first=not executor.loader.applied_migrations)
         if connection.vendor == "postgresql":
             enable_pgvector()
         if not Team.objects.exists():
-            found_first_team(name=git_config("user.name"), email=git_config("user.email"))
+            name, email = git_config("user.name"), git_config("user.email")
+            with transaction.atomic():
+                found_first_team(name=name, email=email)
     connection.close()
+
+
+def _migrate(*, first: bool) -> None:
+    """Django records a migration after it commits, and a kill in between would fail every later start."""
+    # PostgreSQL cannot alter a table whose rows an earlier migration changed in the same transaction.
+    whole = transaction.atomic() if first or connection.vendor == "sqlite" else nullcontext()
+    with connection.constraint_checks_disabled(), whole:
+        call_command("migrate", verbosity=0, skip_checks=True)
 
 
 @contextmanager

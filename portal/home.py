@@ -1,15 +1,17 @@
 """The folder that holds one installation's database, secret key and models."""
 
-import os
 import secrets
 from pathlib import Path
 
 from filelock import FileLock
 
+from patterns.files import replace_file
+from portal.client.home import home_path
+
 
 def home_folder() -> Path:
     """Return the home folder, made private to this user if it is new."""
-    home = Path(os.environ.get("TEAMLORE_HOME") or "~/.teamlore").expanduser().absolute()
+    home = home_path()
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     return home
 
@@ -23,8 +25,12 @@ def private_file(path: Path) -> Path:
 
 def stored_secret_key(home: Path) -> str:
     path = home / "secret_key"
-    if not (path.exists() and path.read_text()):
+    if not _filled(path):
         with FileLock(home / "secret_key.lock"):
-            if not private_file(path).read_text():
-                path.write_text(secrets.token_urlsafe(50))
+            if not _filled(path):
+                replace_file(path, [secrets.token_urlsafe(50)], private=True)
     return path.read_text().strip()
+
+
+def _filled(path: Path) -> bool:
+    return path.exists() and bool(path.read_text().strip())

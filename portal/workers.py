@@ -1,8 +1,10 @@
-"""What the workers of one `serve` share: the counts behind the rate limits and the metrics."""
+"""The workers of one `serve`. They share the counts behind rate limits and metrics, and end with it."""
 
 import atexit
+import multiprocessing
 import os
 import shutil
+import signal
 import tempfile
 
 
@@ -15,3 +17,9 @@ def share_counts(workers: int) -> None:
         folder = tempfile.mkdtemp(prefix="teamlore-workers-")
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         os.environ.update(dict.fromkeys(names, folder))
+
+
+async def stop_if_orphaned() -> None:
+    """Workers of a killed `serve` would run no jobs, and keep its port from the one that replaces it."""
+    if (parent := multiprocessing.parent_process()) and not parent.is_alive():
+        signal.raise_signal(signal.SIGTERM)

@@ -12,7 +12,7 @@ from portal.cli.address import DEFAULT_HOST, DEFAULT_PORT, remember_address, url
 from portal.cli.operating import load_settings, start
 from portal.cli.welcome import welcome, welcome_to_demo
 from portal.demo.home import furnish_scratch_home, move_into_scratch_home
-from portal.workers import share_counts
+from portal.workers import share_counts, stop_if_orphaned
 
 GRACE_SECONDS = 10
 
@@ -55,6 +55,8 @@ def command(host: str, port: int, workers: int, demo: bool) -> None:
         timeout_graceful_shutdown=GRACE_SECONDS,
         # By default, a worker that a busy machine stalls for five seconds is killed.
         timeout_worker_healthcheck=60,
+        callback_notify=stop_if_orphaned,
+        timeout_notify=0,
     )
     config.load_app()
     with _listen(host, port, config.backlog) as listener, _in_background():
