@@ -23,30 +23,35 @@ SWEEP_SECONDS = 60
 
 
 class Stores:
-    """Redis, with this process's memory standing in while it does not answer."""
+    """A shared cache, with this process's memory standing in while that fails."""
 
-    def __init__(self, url: str) -> None:
-        options = {"socket_connect_timeout": TIMEOUT_SECONDS, "socket_timeout": TIMEOUT_SECONDS}
-        self._redis = RedisCache([url], {"KEY_PREFIX": "teamlore", "OPTIONS": options})
-        self._memory = LocMemCache("without-redis", {"OPTIONS": {"MAX_ENTRIES": 10_000}})
+    def __init__(self, location: str) -> None:
+        timeouts = {"socket_connect_timeout": TIMEOUT_SECONDS, "socket_timeout": TIMEOUT_SECONDS}
+        self._shared: BaseCache = (
+            RedisCache([location], {"KEY_PREFIX": "teamlore", "OPTIONS": timeouts})
+            if "://" in location
+            else FolderCache(location)
+        )
+        self._memory = LocMemCache("standing-in", {"OPTIONS": {"MAX_ENTRIES": 10_000}})
         self._retry_at = 0.0
 
     def call(self, method: str, *arguments: Any, **options: Any) -> Any:
         if time.monotonic() >= self._retry_at:
             try:
-                answer = getattr(self._redis, method)(*arguments, **options)
-            except RedisError as error:
+                answer = getattr(self._shared, method)(*arguments, **options)
+            except (RedisError, OSError) as error:
                 if not self._retry_at:
-                    logger.warning("Redis failed (%s), so rate limits are per process.", type(error).__name__)
+                    kinds = type(self._shared).__name__, type(error).__name__
+                    logger.warning("%s failed (%s), so rate limits are per process.", *kinds)
                 self._retry_at = time.monotonic() + REST_SECONDS
             else:
                 self._retry_at = 0.0
                 return answer
         return getattr(self._memory, method)(*arguments, **options)
 
-    def redis_answers(self) -> bool:
+    def redis_is_down(self) -> bool:
         self.call("get", "probe")
-        return not self._retry_at
+        return isinstance(self._shared, RedisCache) and bool(self._retry_at)
 
 
 # Django makes a backend for each request, but the connections and the news of an outage must outlast it.
@@ -60,9 +65,9 @@ def _passed_on(method: str) -> Callable[..., Any]:
 class SharedCache(BaseCache):
     """It has no `clear`, which on Redis would empty a database that others may share."""
 
-    def __init__(self, url: str, params: dict[str, Any]) -> None:
+    def __init__(self, location: str, params: dict[str, Any]) -> None:
         super().__init__(params)
-        self.stores = _stores(url)
+        self.stores = _stores(location)
 
     add = _passed_on("add")
     get = _passed_on("get")
@@ -72,14 +77,12 @@ class SharedCache(BaseCache):
     delete = _passed_on("delete")
 
 
-class WorkersCache(FileBasedCache):
+class FolderCache(FileBasedCache):
     """Django's own would lose counts in a race, and make room by dropping live entries at random."""
 
-    sweep_at = 0.0
-
-    def __init__(self, folder: str, params: dict[str, Any]) -> None:
-        super().__init__(folder, params)
-        self._folder = Path(folder)
+    def __init__(self, folder: str) -> None:
+        super().__init__(folder, {})
+        self._folder, self._sweep_at = Path(folder), 0.0
 
     def add(self, *arguments: Any, **options: Any) -> bool:
         with self._lock():
@@ -93,8 +96,8 @@ class WorkersCache(FileBasedCache):
         return FileLock(self._folder / "lock", poll_interval=0.001)
 
     def _cull(self) -> None:
-        if time.monotonic() >= WorkersCache.sweep_at:
-            WorkersCache.sweep_at = time.monotonic() + SWEEP_SECONDS
+        if time.monotonic() >= self._sweep_at:
+            self._sweep_at = time.monotonic() + SWEEP_SECONDS
             for path in self._folder.glob("*.djcache"):
                 with suppress(FileNotFoundError), path.open("rb") as entry:
                     # This deletes an entry that has expired.

@@ -1,6 +1,5 @@
 """The probes that a supervisor, a load balancer or Prometheus calls."""
 
-import logging
 from collections.abc import Callable
 
 from django.contrib.sessions.models import Session
@@ -9,11 +8,11 @@ from django.db import Error
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils import timezone
 
+from accounts.failures import log_failure
+from patterns.search.meaning import model_status
 from portal.cache import SharedCache
 from portal.metrics.scrape import metrics
 from portal.metrics.state import job_health
-
-logger = logging.getLogger(__name__)
 
 
 def healthz(request: HttpRequest) -> HttpResponse:
@@ -26,7 +25,7 @@ def readyz(request: HttpRequest) -> HttpResponse:
         Session.objects.update_or_create(session_key="readyz", defaults={"expire_date": timezone.now()})
         degraded = _degraded()
     except Error as error:
-        logger.error("The database cannot be written: %s", str(error).partition("\n")[0])
+        log_failure("Writing to the database", error)
         return JsonResponse({"status": "the database cannot be written"}, status=503)
     return JsonResponse({"status": "degraded", "degraded": degraded} if degraded else {"status": "ok"})
 
@@ -35,7 +34,8 @@ def _degraded() -> list[str]:
     """What is wrong without making this server a worse choice than the next."""
     cache = caches["default"]
     faults = {
-        "redis": isinstance(cache, SharedCache) and not cache.stores.redis_answers(),
+        "redis": isinstance(cache, SharedCache) and cache.stores.redis_is_down(),
+        "model": model_status()[0] in ("downloading", "unavailable"),
         "jobs": any(job.failed or job.overdue for job in job_health()),
     }
     return [name for name, faulty in faults.items() if faulty]

@@ -1,6 +1,7 @@
 """Counts and times requests and tool calls. Every label comes from a short, fixed list."""
 
 import time
+from contextlib import suppress
 from functools import cache
 from threading import Lock
 from typing import Any
@@ -39,11 +40,14 @@ def instruments() -> Instruments:
 def count_request(path: str, status: int, began: float) -> None:
     if settings.METRICS_TOKEN:
         door = DOORS.get(path.lstrip("/").partition("/")[0], "pages")
-        instruments().requests.labels(door, status).inc()
-        instruments().request_time.labels(door).observe(time.perf_counter() - began)
+        # The counts of several workers are in files, and a full disk must not fail the call.
+        with suppress(OSError):
+            instruments().requests.labels(door, status).inc()
+            instruments().request_time.labels(door).observe(time.perf_counter() - began)
 
 
 def count_tool_call(tool: str, outcome: str, began: float) -> None:
     if settings.METRICS_TOKEN:
-        instruments().calls.labels(tool, outcome).inc()
-        instruments().call_time.labels(tool).observe(time.perf_counter() - began)
+        with suppress(OSError):
+            instruments().calls.labels(tool, outcome).inc()
+            instruments().call_time.labels(tool).observe(time.perf_counter() - began)
