@@ -1,4 +1,8 @@
-"""Celery's beat and workers. A message is only a tick for one lane: the database knows what is due."""
+"""Celery's beat and workers. A message is only a tick for one lane: the database knows what is due.
+
+A lost or repeated tick does no harm, so acknowledgements and the visibility timeout keep their defaults. The
+solo pool never forks, so it shares no database connection, and has no time limits: jobs take turns by slices.
+"""
 
 import logging
 import os
@@ -18,6 +22,11 @@ from portal.background import TICK_SECONDS, Background
 logger = logging.getLogger(__name__)
 
 TICK = "teamlore.tick"
+KEEPALIVE = {
+    getattr(socket, name): value
+    for name, value in {"TCP_KEEPIDLE": 30, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3}.items()
+    if hasattr(socket, name)
+}
 
 
 def start_beat(background: Background) -> None:
@@ -90,7 +99,9 @@ def _application(background: Background) -> Celery:
             "global_keyprefix": "teamlore:",
             "socket_connect_timeout": 5,
             "socket_timeout": 5,
+            # An idle worker only listens. Without probes it would wait for hours on a host that vanished.
             "socket_keepalive": True,
+            "socket_keepalive_options": KEEPALIVE,
         },
         # Left to itself, it would accept any certificate.
         broker_use_ssl=settings.REDIS_URL.startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
