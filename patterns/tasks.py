@@ -51,6 +51,7 @@ EMBED = Sweep(
 )
 JOBS = [
     EMBED,
+    Sweep("index-vectors", 10 * MINUTE, first=embedding.index_vectors, lane="heavy"),
     Sweep(
         "scan-conflicts",
         MINUTE,

@@ -112,3 +112,32 @@ def test_without_its_model_search_goes_by_keywords_and_says_so(author, tiny_mode
     assert "keywords alone" in answer["notice"]
     with pytest.raises(Invalid, match="does not load" if fault == "corrupt" else "could not be downloaded"):
         fetch_encoder()
+
+
+def indexes():
+    with connection.cursor() as cursor:
+        found = connection.introspection.get_constraints(cursor, Embedding._meta.db_table)
+    return [name for name in found if name.startswith(pgvector.INDEX_PREFIX)]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_many_vectors_get_an_index_that_follows_the_model_and_hides_nothing(
+    author, operator, tiny_model, monkeypatch
+):
+    monkeypatch.setattr(pgvector, "INDEX_FROM", 100)
+    wanted = store(author, "Deploy the database", project="shop")
+    embedding.index_vectors()
+    assert indexes() == []
+
+    store_many(author, [f"Deploy {n}" for n in range(100)])
+    embed_all(operator)
+    embedding.index_vectors()
+    assert len(indexes()) == pgvector.has_pgvector()
+    # An index scan that the planner must use, and that gives up before it comes to the project's pattern.
+    early = "SET LOCAL enable_sort = off; SET LOCAL hnsw.ef_search = 1;"
+    monkeypatch.setattr(pgvector, "SEARCH_WIDELY", early)
+    assert found(author, "ship", filters=Filters("shop", "project")) == [wanted]
+
+    write_tiny_model(Path(tiny_model), 32, seed=1)
+    embedding.index_vectors()
+    assert indexes() == []

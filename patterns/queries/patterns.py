@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet, prefetch_related_objects
 from accounts.actors import Actor
 from accounts.errors import Invalid, NotFound
 from accounts.models import User
-from accounts.rows import attach, by_id
+from accounts.rows import attach, by_id, select
 from patterns.models import Pattern, Project, Proposal, Revision, Status
 from patterns.redaction import redact
 
@@ -71,6 +71,12 @@ def in_given_order(actor: Actor, ids: Sequence[int], *, details: bool = False) -
     prefetch_related_objects([each for each in found.values() if each.dispute_id], "dispute__user")
     prefetch_related_objects([each for each in found.values() if each.replaced_by_id], "replaced_by")
     return [found[each] for each in ids if each in found]
+
+
+def patterns_that_said(digest: str) -> list[int]:
+    """Row ids, of any team. Every store asks this under the write lock, and the answer is mostly none."""
+    twins = select(Revision, "digest = %s ORDER BY id", [digest], without="details")
+    return list(dict.fromkeys(twin.pattern_id for twin in twins))
 
 
 def get_pattern(actor: Actor, pattern_id: str, among: QuerySet[Pattern] | None = None) -> Pattern:

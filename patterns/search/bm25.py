@@ -19,6 +19,7 @@ POSTINGS_BESIDE_MEANING = 500
 # In a store this large, a few minutes of writes hardly move a word's weight, and counting costs more.
 REUSE_FROM = 2_000
 REUSE_SECONDS = 300
+ESTIMATE_FROM = 500
 
 
 @dataclass
@@ -35,8 +36,13 @@ _latest = Statistics()
 def statistics() -> Statistics:
     global _latest
     if _latest.entries < REUSE_FROM or time.monotonic() - _latest.taken_at > REUSE_SECONDS:
+        # Other threads go on with the old figures meanwhile.
+        _latest.taken_at = time.monotonic()
         totals = SearchEntry.objects.aggregate(entries=Count("*"), length=Avg("length"))
-        _latest = Statistics(totals["entries"], totals["length"] or 1.0)
+        shares = text_index().shares_of_common_terms() if totals["entries"] >= REUSE_FROM else {}
+        estimates = {term: round(share * totals["entries"]) for term, share in shares.items()}
+        common = {term: count for term, count in estimates.items() if count >= ESTIMATE_FROM}
+        _latest = Statistics(totals["entries"], totals["length"] or 1.0, common)
     return _latest
 
 

@@ -44,6 +44,7 @@ class Encoder:
         self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._session.get_inputs()]
         probes = [self._encode(text) for text in UNRELATED]
+        self.size = len(probes[0])
         baseline = np.mean([cosines(one, [other])[0] for one, other in combinations(probes, 2)])
         self._baseline = float(np.clip(baseline, USUAL_BASELINE, 0.95))
 

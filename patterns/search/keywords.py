@@ -19,6 +19,10 @@ def _narrowing(query: Query) -> list[str]:
 
 
 class Fts5:
+    def shares_of_common_terms(self) -> dict[str, float]:
+        """None are needed: the index counts even common terms quickly."""
+        return {}
+
     def frequencies(self, terms: Sequence[str]) -> dict[str, int]:
         marks = ", ".join(["%s"] * len(terms))
         return dict(rows(f"SELECT term, doc FROM patterns_vocabulary WHERE term IN ({marks})", terms))
@@ -46,6 +50,15 @@ class Fts5:
 
 
 class PostgresText:
+    def shares_of_common_terms(self) -> dict[str, float]:
+        """From the planner's sample, since counting a term visits every row that has it."""
+        sql = """
+            SELECT term, share FROM pg_stats,
+                unnest(most_common_elems::text::text[], most_common_elem_freqs) AS common(term, share)
+            WHERE schemaname = current_schema AND tablename = 'patterns_searchentry' AND attname = 'words'
+                AND term IS NOT NULL"""
+        return dict(rows(sql))
+
     def frequencies(self, terms: Sequence[str]) -> dict[str, int]:
         count = "(SELECT count(*) FROM patterns_searchentry WHERE words @@ %s::tsquery)"
         counts = rows("SELECT " + ", ".join([count] * len(terms)), [f"'{term}'" for term in terms])

@@ -1,5 +1,6 @@
-"""The vector scan inside PostgreSQL, where the server has pgvector."""
+"""Nearest vectors inside PostgreSQL, where the server has pgvector."""
 
+import hashlib
 import logging
 from functools import cache
 from typing import TYPE_CHECKING
@@ -13,10 +14,16 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+# From this release on, an index scan goes on until enough rows have passed the filters.
+LEAST_VERSION = [0, 8]
+# An exact scan takes about a millisecond for each thousand vectors.
+INDEX_FROM = 5_000
+INDEX_PREFIX = "patterns_nearest_"
+SEARCH_WIDELY = "SET LOCAL hnsw.iterative_scan = strict_order; SET LOCAL hnsw.ef_search = 100;"
+
 # The column follows from the stored bytes, so no write knows of it and adding it later fills it in.
 # halfvec holds a signed byte exactly.
-STATEMENTS = (
-    "CREATE EXTENSION IF NOT EXISTS vector",
+ADD_COLUMN = (
     """CREATE OR REPLACE FUNCTION patterns_halfvec(bytes bytea) RETURNS halfvec IMMUTABLE LANGUAGE sql
        RETURN (SELECT array_agg((get_byte(bytes, at) # 128) - 128 ORDER BY at)
                FROM generate_series(0, length(bytes) - 1) at)::halfvec""",
@@ -37,17 +44,50 @@ def enable_pgvector() -> None:
         return
     try:
         with transaction.atomic(), connection.cursor() as cursor:
-            for statement in STATEMENTS:
+            cursor.execute("CREATE EXTENSION IF NOT EXISTS vector")
+            [[version]] = rows("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
+            if list(map(int, version.split(".")[:2])) < LEAST_VERSION:
+                raise DatabaseError(f"its version, {version}, is too old")
+            for statement in ADD_COLUMN:
                 cursor.execute(statement)
     except DatabaseError as error:
         logger.info("Vectors are scanned in process, without pgvector: %s", str(error).partition("\n")[0])
     has_pgvector.cache_clear()
 
 
+def keep_index(model: str, size: int) -> None:
+    """Give the model's vectors an HNSW index once they are many. Writers do not wait for it."""
+    name = INDEX_PREFIX + hashlib.sha256(model.encode()).hexdigest()[:12]
+    existing = """
+        SELECT relname, indisvalid FROM pg_index JOIN pg_class ON oid = indexrelid
+        WHERE indrelid = 'patterns_embedding'::regclass AND starts_with(relname, %s)"""
+    valid = dict(rows(existing, [INDEX_PREFIX]))
+    enough = "SELECT FROM patterns_embedding WHERE model = %s OFFSET %s LIMIT 1"
+    with connection.cursor() as cursor:
+        # A former model's, or one whose build was cut off.
+        for useless in (each for each in valid if each != name or not valid[each]):
+            cursor.execute(f"DROP INDEX CONCURRENTLY {useless}")
+        if not valid.get(name) and rows(enough, [model, INDEX_FROM - 1]):
+            index = f"hnsw (({_sized(size)}) halfvec_cosine_ops)"
+            sql = f"CREATE INDEX CONCURRENTLY {name} ON patterns_embedding USING {index} WHERE model = %s"
+            cursor.execute(sql, [model])
+
+
 def nearest(allowed: Allowed, team: int, model: str, query: "Vector", count: int) -> list[int]:
-    """Exact, with the filters inside the scan: an approximate index loses matches to them."""
-    sql = f"""
-        SELECT pattern_id FROM patterns_embedding passage
-        WHERE team_id = %s AND model = %s AND native IS NOT NULL AND {allowed.sql("passage.pattern_id")}
-        ORDER BY native <=> %s::halfvec, pattern_id LIMIT %s"""
-    return [row[0] for row in rows(sql, [team, model, *allowed.params, str(query.tolist()), count])]
+    """Through the index where the planner prefers it. That may give up on a narrow filter; a scan cannot."""
+
+    def by(column: str) -> list[int]:
+        sql = f"""{SEARCH_WIDELY}
+            SELECT pattern_id FROM patterns_embedding passage
+            WHERE team_id = %s AND model = %s AND native IS NOT NULL AND {allowed.sql("passage.pattern_id")}
+            ORDER BY {column} <=> %s::halfvec LIMIT %s"""
+        with connection.cursor() as cursor:
+            cursor.execute(sql, [team, model, *allowed.params, str(query.tolist()), count])
+            return [row[0] for row in cursor.set_result(-1).fetchall()]
+
+    found = by(_sized(len(query)))
+    return found if len(found) == count else by("native")
+
+
+def _sized(size: int) -> str:
+    return f"native::halfvec({size})"

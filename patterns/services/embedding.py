@@ -12,6 +12,7 @@ from accounts.models import Role
 from accounts.services.writing import writing
 from patterns.models import Embedding, Pattern
 from patterns.queries.patterns import in_given_order
+from patterns.search import pgvector
 from patterns.search.meaning import Meaning, encoder, read_meaning
 
 BATCH = 64
@@ -49,6 +50,11 @@ def embed_in_batches(actor: Actor, ids: Sequence[int]) -> Iterator[int]:
             batch = ids[start : start + BATCH]
             _embed(actor, in_given_order(actor, batch, details=True), threads.map)
             yield len(batch)
+
+
+def index_vectors() -> None:
+    if pgvector.has_pgvector() and (model := encoder()):
+        pgvector.keep_index(model.key, model.size)
 
 
 def drop_other_models(actor: Actor) -> int:

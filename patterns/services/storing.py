@@ -10,7 +10,7 @@ from accounts.services.writing import event, writing
 from patterns.confidence import tally
 from patterns.models import Pattern, Project, Revision, Status
 from patterns.models.patterns import CAPTURED
-from patterns.queries.patterns import visible, with_text
+from patterns.queries.patterns import patterns_that_said, visible, with_text
 from patterns.search.index import index_patterns
 from patterns.search.meaning import read_meaning
 from patterns.search.similar import similar_patterns
@@ -108,8 +108,7 @@ def find_same(actor: Actor, text: Text, project: Project | None) -> Pattern | No
         longer = _standing(actor, project).filter(current__content__startswith=start)
         return next((found for found in longer if clip(found.revision.content) == text.content), None)
     # Starting from the digest keeps SQLite's planner from walking all of the team's patterns.
-    twins = Revision.objects.filter(digest=text.digest).order_by("pk").values_list("pattern", flat=True)
-    for twin in dict.fromkeys(twins):
+    for twin in patterns_that_said(text.digest):
         if found := _standing(actor, project).filter(pk=twin).first():
             # "Pool size is 20" may be two facts under two domains, but the default domain tells nothing.
             same_domain = text.domain.casefold() in (DEFAULT_DOMAIN, found.revision.domain.casefold())

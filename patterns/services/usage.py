@@ -19,6 +19,7 @@ from django.utils import timezone
 from accounts.actors import Actor
 from accounts.failures import log_failure
 from accounts.models import Role
+from accounts.rows import in_ids
 from accounts.services.writing import writing
 from accounts.validation import check_length
 from patterns import limits
@@ -32,12 +33,12 @@ DELAY_SECONDS = 0.5
 MOST_WAITING = 10_000
 MISS_DAYS = 30
 
-# The revision is selected, not given, since a purge may have taken it meanwhile.
+# Revisions are selected, not given, since a purge may have taken one meanwhile.
 SERVE = """
     INSERT INTO patterns_serving
         (team_id, user_id, token_id, session, first_at, last_at, times, session_told, person_told,
          pattern_id, revision_id)
-    SELECT %s, %s, %s, %s, %s, %s, 1, false, false, pattern_id, id FROM patterns_revision WHERE id = %s
+    SELECT %s, %s, %s, %s, %s, %s, 1, false, false, pattern_id, id FROM patterns_revision WHERE {chosen}
     ON CONFLICT (user_id, session, revision_id) DO UPDATE SET
         times = patterns_serving.times + 1, last_at = excluded.last_at,
         session_told = false, person_told = false
@@ -124,12 +125,13 @@ def _write(notes: list[Note]) -> None:
         when = connection.ops.adapt_datetimefield_value(at)
         person, token = (row.pk if row else None for row in (actor.user, actor.token))
         source = (actor.team.pk, person, token, actor.session)
-        servings += [(*source, when, when, revision) for revision in revisions]
+        if revisions:
+            servings.append((*source, when, when, *in_ids("id", revisions)[1]))
         if missed:
             queries.append((redact(missed).text.strip(), project, at))
     actor = notes[0].actor
     with writing(actor, Role.VIEWER, "read"), connection.cursor() as cursor:
-        cursor.executemany(SERVE, servings)
+        cursor.executemany(SERVE.format(chosen=in_ids("id", [])[0]), servings)
         Miss.objects.bulk_create(
             Miss(
                 team=actor.team,
