@@ -2,7 +2,7 @@ import pytest
 
 from accounts.errors import Forbidden, Invalid, NotFound, Outdated
 from patterns import wire
-from patterns.queries.patterns import get_pattern, proposals, revisions
+from patterns.queries.patterns import get_pattern, proposals, revisions, trash
 from patterns.search.searching import search_patterns
 from patterns.services.forgetting import forget_pattern, restore_pattern
 from patterns.services.moderating import approve_pattern, reject_pattern, release_capture, retire_pattern
@@ -171,3 +171,35 @@ def test_text_that_never_went_live_stays_out_of_the_public_history(author, teamm
     edit_pattern(moderator, uid, {"content": "Back up staging first"})
     pattern = approve_pattern(moderator, uid)
     assert [revisions(each, pattern).count() for each in (teammate, author, moderator)] == [1, 2, 2]
+
+
+def test_a_moderators_agent_cannot_restore_what_the_moderator_forgot_of_someone_else(moderator, uid):
+    forget_pattern(moderator, uid)
+    assert not trash(agent_of(moderator)).exists()
+    with pytest.raises(NotFound):
+        restore_pattern(agent_of(moderator), uid)
+
+
+def test_an_earlier_capture_needs_a_moderator_once_the_team_requires_approval(owner, author):
+    uid = str(store_pattern(author, Text("A lesson"), captured=True).pattern.uid)
+    update_team(owner, requires_approval=True)
+    with pytest.raises(Forbidden):
+        release_capture(author, uid)
+
+
+def test_accepting_the_same_edit_twice_keeps_the_votes(author, teammate, moderator, uid):
+    approve_pattern(moderator, uid)
+    first, second = (edit_pattern(each, uid, {"content": "Rebase"}).proposal for each in (author, teammate))
+    decide_proposal(moderator, first.pk, accept=True)
+    confirm_pattern(teammate, uid)
+    pattern = decide_proposal(moderator, second.pk, accept=True)
+    assert (pattern.revision.number, pattern.confirmations) == (2, 1)
+
+
+def test_a_proposed_correction_that_is_sent_again_is_one_vote_until_it_is_settled(teammate, moderator, uid):
+    approve_pattern(moderator, uid)
+    first, again = (correct_pattern(teammate, uid, replacement="Rebase", note="No") for _ in range(2))
+    assert again.proposal == first.proposal
+    assert again.pattern.revision.votes.filter(kind="correct").count() == 1
+    approve_pattern(moderator, uid)
+    assert correct_pattern(teammate, uid, replacement="Rebase", note="No").pattern.state == "disputed"

@@ -43,10 +43,14 @@ def test_a_persons_latest_vote_replaces_their_earlier_one(teammate, uid):
 
 
 @pytest.mark.parametrize(("allowed", "counted"), [(3, 3), (0, 5)])
-def test_a_team_can_count_more_votes_a_person(owner, teammate, pattern, uid, allowed, counted):
+def test_a_team_can_count_more_votes_a_person(
+    owner, teammate, pattern, uid, allowed, counted, django_capture_on_commit_callbacks
+):
     for _ in range(5):
         confirm_pattern(teammate, uid)
-    update_team(owner, votes_per_person=allowed)
+    with django_capture_on_commit_callbacks(execute=True):
+        update_team(owner, votes_per_person=allowed)
+        assert fresh(pattern).confirmations == 1, "the recount waits until the caller has let go of the lock"
     assert fresh(pattern).confirmations == counted
 
 

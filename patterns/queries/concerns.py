@@ -10,6 +10,7 @@ from typing import NamedTuple
 from django.db.models import Count, Min, Q, QuerySet
 
 from accounts.actors import Actor
+from accounts.models import Team
 from patterns.models import Document, Pattern, Proposal, Status
 from patterns.queries.conflicts import open_conflicts
 from patterns.queries.documents import held_documents
@@ -111,12 +112,15 @@ def _stale(actor: Actor, now: datetime) -> Iterator[Concern]:
         yield Concern((pk,), (project,), doubt, f"A related file {fate}.", since or now)
 
 
+def aged(team: Team, now: datetime) -> Q:
+    """A score that is low for its votes, and not for its age, is not fading."""
+    return Q(pinned=False, last_confirmed_at__lt=now - timedelta(days=team.half_life_days / 2))
+
+
 def _fading(actor: Actor, now: datetime) -> Iterator[Concern]:
     servings = recent_servings(now).filter(team=actor.team).values("pattern")
     used = servings.alias(count=Count("pk")).filter(count__gte=MUCH_USED)
-    # A score that is low for its votes, and not for its age, is not fading.
-    aged = now - timedelta(days=actor.team.half_life_days / 2)
-    old = live(actor).filter(pk__in=used, pinned=False, last_confirmed_at__lt=aged)
+    old = live(actor).filter(aged(actor.team, now), pk__in=used)
     rows = old.values_list("pk", "project", "last_confirmed_at", exact_confidence(actor.team, now))
     for pk, project, since, confidence in rows:
         if confidence < FADING_BELOW:

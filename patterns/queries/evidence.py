@@ -7,6 +7,7 @@ from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 
 from patterns.confidence import Ballot, Tally, tally
 from patterns.models import Pattern, Vote
+from patterns.plurals import counted
 
 SHOWN = 20
 
@@ -45,7 +46,7 @@ def tally_of(pattern: Pattern, ballots: list[Ballot] | None = None) -> Tally:
 def evidence_for(pattern: Pattern) -> Evidence:
     rows = list(votes_on(pattern).values_list("pk", "kind", "user_id", "session"))
     ballots = ballots_on(pattern)
-    counted = tally_of(pattern, ballots).counted
+    weighed = tally_of(pattern, ballots).counted
     services = {ballot.person for ballot in ballots if ballot.by_service}
     parts = []
     for kind, verb in ((Vote.Kind.CONFIRM, "confirmed"), (Vote.Kind.CORRECT, "corrected")):
@@ -53,20 +54,20 @@ def evidence_for(pattern: Pattern) -> Evidence:
             people = {person for person, _ in cast}
             voters = {"engineer": people - services, "service account": people & services}
             parts.append(
-                f"{verb} {_count(len(cast), 'time')} across {_count(len(set(cast)), 'session')} "
-                f"by {' and '.join(_count(len(some), noun) for noun, some in voters.items() if some)}"
+                f"{verb} {counted(len(cast), 'time')} across {counted(len(set(cast)), 'session')} "
+                f"by {' and '.join(counted(len(some), noun) for noun, some in voters.items() if some)}"
             )
     revision = pattern.revision
     if revision.imported_confirmations or revision.imported_corrections:
         parts.append(
-            f"imported with {_count(revision.imported_confirmations, 'confirmation')} "
-            f"and {_count(revision.imported_corrections, 'correction')}"
+            f"imported with {counted(revision.imported_confirmations, 'confirmation')} "
+            f"and {counted(revision.imported_corrections, 'correction')}"
         )
     if revision.replaced_text:
         parts.append("replaces an earlier text, which counts as one correction")
-    shown = sorted(rows, key=lambda row: row[0] not in counted and row[1] != Vote.Kind.APPROVE)[:SHOWN]
+    shown = sorted(rows, key=lambda row: row[0] not in weighed and row[1] != Vote.Kind.APPROVE)[:SHOWN]
     votes = Vote.objects.filter(pk__in=[row[0] for row in shown]).select_related("user", "token")
-    return Evidence("; ".join(parts) or "no votes yet", len(rows), list(votes), counted, ballots)
+    return Evidence("; ".join(parts) or "no votes yet", len(rows), list(votes), weighed, ballots)
 
 
 def pinned_since(pattern: Pattern) -> datetime | None:
@@ -74,7 +75,3 @@ def pinned_since(pattern: Pattern) -> datetime | None:
         return None
     pin = pattern.team.events.filter(subject=str(pattern.uid), action="pattern.pinned").first()
     return pin.created_at if pin else pattern.last_confirmed_at
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from accounts.actors import Actor
 from patterns.models import Pattern, Status
-from patterns.queries.concerns import FADING_BELOW
+from patterns.queries.concerns import FADING_BELOW, aged
 from patterns.queries.exposure import recent_servings, sessions_served
 from patterns.queries.misses import unanswered_searches
 from patterns.queries.patterns import in_given_order, live
@@ -116,8 +116,7 @@ def _listed(pattern: Pattern, sessions: int) -> Listed:
 
 
 def _count(actor: Actor, now: datetime) -> _Counts:
-    aged = now - timedelta(days=actor.team.half_life_days / 2)
-    fading = Q(pinned=False, confidence__lt=FADING_BELOW, last_confirmed_at__lt=aged)
+    fading = aged(actor.team, now) & Q(confidence__lt=FADING_BELOW)
     totals = live(actor).aggregate(
         live=Count("pk"),
         trusted=Count("pk", filter=Q(vouched=True, dispute=None)),

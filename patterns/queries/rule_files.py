@@ -17,7 +17,9 @@ ENTRY = re.compile(r"([0-9a-f]{8})\.([0-9]{1,9})")
 FATES: dict[str, str] = {
     Status.RETIRED: "retired",
     Status.REJECTED: "retired",
-    Status.SET_ASIDE: "disputed",
+    # Only a withdrawal can put a text that was pushed on hold.
+    Status.PENDING: "withdrawn",
+    Status.SET_ASIDE: "withdrawn",
     Status.WITHDRAWN: "withdrawn",
     Status.FORGOTTEN: "forgotten",
 }

@@ -1,6 +1,8 @@
 """What an agent gets without asking: a briefing when it starts, and strong matches as it works."""
 
+import math
 from collections.abc import Sequence
+from time import monotonic
 from typing import NamedTuple
 
 from django.utils import timezone
@@ -36,14 +38,25 @@ class Push(NamedTuple):
     notices: int
 
 
-def brief(actor: Actor, project: str, *, paths: Sequence[str] = (), seen: Sequence[str] = ()) -> Push:
-    """`seen` holds the ids that the agent session already has."""
-    best = in_given_order(actor, _best(actor, project, paths))
+NOTHING = Push("", [], 0)
+
+
+def brief(
+    actor: Actor, project: str, *, paths: Sequence[str] = (), seen: Sequence[str] = (), wait: float = math.inf
+) -> Push:
+    """`seen` holds the ids that the agent session already has.
+
+    After `wait` seconds the caller has left, so nothing goes on record as served, and no notice as told.
+    """
+    deadline = monotonic() + wait
+    best = _lines(actor, in_given_order(actor, _best(actor, project, paths)), BRIEFED_TOKENS)
     files = _files(actor, project)
+    if monotonic() >= deadline:
+        return NOTHING
     notices = _notices(actor, tell_person(actor))
     room = BRIEFING_TOKENS - tokens("\n".join([pushed_text.BRIEFING, *files, *notices]))
     lines = {}
-    for pattern, line in _lines(actor, best, BRIEFED_TOKENS).items():
+    for pattern, line in best.items():
         if (room := room - tokens(f"{line}\n")) < 0:
             break
         if str(pattern.uid) not in seen:
@@ -52,12 +65,21 @@ def brief(actor: Actor, project: str, *, paths: Sequence[str] = (), seen: Sequen
 
 
 def recall(
-    actor: Actor, project: str, text: str, *, seen: Sequence[str] = (), by_meaning: bool = True
+    actor: Actor,
+    project: str,
+    text: str,
+    *,
+    seen: Sequence[str] = (),
+    by_meaning: bool = True,
+    wait: float = math.inf,
 ) -> Push:
     """`text` is a prompt or an error. It is kept nowhere, not even as an unanswered search."""
+    deadline = monotonic() + wait
     check_length("text", text, limits.QUERY)
     strong = strong_matches(actor, pushable(actor, project, own=True), text, by_meaning=by_meaning)
     lines = _lines(actor, [each for each in strong if str(each.uid) not in seen], RECALLED_TOKENS)
+    if monotonic() >= deadline:
+        return NOTHING
     return _push(actor, pushed_text.RECALL, lines, [], _notices(actor, tell_session(actor)))
 
 

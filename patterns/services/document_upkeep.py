@@ -1,4 +1,4 @@
-"""What moderators and time do to documents: approving, purging, and making room when projects merge."""
+"""What moderators and time do to documents: approving and purging."""
 
 from django.utils import timezone
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from accounts.actors import Actor
 from accounts.errors import Invalid
@@ -23,6 +23,8 @@ class Draft(NamedTuple):
     version: DocumentVersion
     passages: list[Passage]
     notices: list[str]
+    author: dict[str, Any] | None = None
+    """By default, whoever adds it."""
 
 
 def draft(actor: Actor, name: str, content: str) -> Draft:
@@ -41,7 +43,9 @@ def draft(actor: Actor, name: str, content: str) -> Draft:
 def copy_of(name: str, earlier: DocumentVersion) -> Draft:
     kept = ("content", "size", "digest", "suspicion", "approved", "deleted", "with_bank")
     version = DocumentVersion(**{field: getattr(earlier, field) for field in kept})
-    return Draft(version, passages_of(name, version.content), [])
+    # An author may read their held text, so bringing it back must not make anyone else its author.
+    author = {"user": earlier.user, "token": earlier.token, "session": earlier.session}
+    return Draft(version, passages_of(name, version.content), [], author if earlier.held else None)
 
 
 def deletion(*, with_bank: bool = False) -> Draft:
@@ -60,7 +64,8 @@ def add_version(actor: Actor, document: Document, new: Draft, action: str) -> No
     """The caller holds the write lock."""
     version = new.version
     version.document, version.number = document, document.version.number + 1 if document.current_id else 1
-    version.user, version.token, version.session = actor.user, actor.token, actor.session
+    for name, value in (new.author or actor.authorship).items():
+        setattr(version, name, value)
     version.save()
     document.current = version
     document.save()

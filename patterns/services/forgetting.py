@@ -1,6 +1,8 @@
 """Forgetting, restoring and purging."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+
+from django.db.models import QuerySet
 
 from accounts.actors import Actor
 from accounts.models import Event, Role
@@ -10,6 +12,7 @@ from patterns.queries.patterns import get_pattern, visible_or_trash
 from patterns.search.index import scrub
 from patterns.services.moderating import set_status
 from patterns.services.permissions import acting_on
+from patterns.services.retracting import advice_changed
 from patterns.services.reverting import settle_status
 
 
@@ -43,14 +46,18 @@ def restore_pattern(actor: Actor, pattern_id: str) -> Pattern:
             pattern.deletion_unseen = False
             set_status(actor, pattern, back_to, pattern.status_reason)
             settle_status(actor, pattern)
+            # Notices about it were kept back while it was away.
+            advice_changed(actor.team)
         record(actor, "pattern.restored", pattern.uid, status=pattern.status)
     return pattern
 
 
-def purge_patterns(actor: Actor, pattern_ids: Sequence[str]) -> None:
+def purge_patterns(
+    actor: Actor, pattern_ids: Sequence[str], among: Callable[[Actor], QuerySet[Pattern]] = visible_or_trash
+) -> None:
     """Destroy patterns for good, with every revision, note and index entry."""
     with writing(actor, Role.MODERATOR, "purge patterns"):
-        destroy(actor, [get_pattern(actor, each, among=visible_or_trash(actor)) for each in pattern_ids])
+        destroy(actor, [get_pattern(actor, each, among=among(actor)) for each in pattern_ids])
     scrub()
 
 

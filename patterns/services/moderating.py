@@ -14,17 +14,15 @@ from patterns.services.holding import DISCARDED
 from patterns.services.permissions import acting_on, require_live
 from patterns.services.retracting import advice_changed
 from patterns.services.scoring import rescore
-from patterns.services.seen import Seen
 from patterns.services.voting import cast
 from patterns.text import Inspection
 
 PIN_REVIEW = timedelta(days=180)
 
 
-def approve_pattern(actor: Actor, pattern_id: str, *, revision: int | None = None) -> Pattern:
+def approve_pattern(actor: Actor, pattern_id: str) -> Pattern:
     """Vouch for the current text: it goes live, its clock restarts, and its disputes are settled."""
     with acting_on(actor, "approve", pattern_id) as pattern:
-        Seen(revision).require(pattern)
         if pattern.status != Status.LIVE:
             set_status(actor, pattern, Status.LIVE)
         cast(actor, pattern, Vote.Kind.APPROVE)
@@ -68,12 +66,9 @@ def retire_pattern(
     return pattern
 
 
-def pin_pattern(
-    actor: Actor, pattern_id: str, *, review_on: date | None = None, revision: int | None = None
-) -> Pattern:
+def pin_pattern(actor: Actor, pattern_id: str, *, review_on: date | None = None) -> Pattern:
     """Approve a pattern and stop its decay. It comes up for review on the date, by default in 180 days."""
     with acting_on(actor, "pin", pattern_id) as pattern:
-        Seen(revision).require(pattern)
         today = timezone.now().date()
         if review_on and review_on <= today:
             raise Invalid("The review date must be in the future.")

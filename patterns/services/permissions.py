@@ -1,4 +1,4 @@
-"""Who may do what to a pattern, in which status. Services enforce it, and pages choose their buttons by it."""
+"""Who may do what to a pattern, in which status. Services enforce it, and pages choose buttons by it."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -12,7 +12,7 @@ from accounts.actors import Actor
 from accounts.models import Role, Team
 from accounts.services.writing import writing
 from patterns.models import Pattern, Revision, Serving, Status
-from patterns.queries.patterns import in_given_order
+from patterns.queries.patterns import PUBLIC, in_given_order
 from patterns.queries.usage import outdated_servings
 from patterns.services.usage import flush_session
 
@@ -87,7 +87,7 @@ def _tell(actor: Actor, untold: QuerySet[Serving], told: str) -> tuple[list[Retr
 
 def _retraction(actor: Actor, received: Revision) -> Retraction | None:
     for pattern in in_given_order(actor, [received.pattern_id]):
-        if received.withdrawal_id or pattern.status == Status.WITHDRAWN:
+        if received.withdrawal_id or pattern.status not in PUBLIC:
             return Retraction(pattern, received, "withdrawn", _successor(actor, pattern))
         if pattern.status == Status.RETIRED:
             return Retraction(pattern, received, "retired", _successor(actor, pattern))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.actors import Actor
@@ -176,12 +177,18 @@ def reason_to_propose(actor: Actor, pattern: Pattern, text: Text) -> str:
     return ""
 
 
+def already_proposed(actor: Actor, pattern: Pattern, text: Text, project: Project | None) -> Proposal | None:
+    return next((each for each in _own(actor, pattern).filter(project=project) if each.text == text), None)
+
+
+def _own(actor: Actor, pattern: Pattern) -> QuerySet[Proposal]:
+    return pattern.proposals.filter(user=actor.user, status=Proposal.Status.OPEN, withdrawal=None)
+
+
 def _propose(actor: Actor, pattern: Pattern, text: Text, project: Project | None, reason: str) -> Proposal:
-    mine = list(pattern.proposals.filter(user=actor.user, status=Proposal.Status.OPEN, withdrawal=None))
-    for proposal in mine:
-        if proposal.text == text and proposal.project == project:
-            return proposal
-    if len(mine) >= MOST_OPEN_PROPOSALS:
+    if proposal := already_proposed(actor, pattern, text, project):
+        return proposal
+    if _own(actor, pattern).count() >= MOST_OPEN_PROPOSALS:
         raise Invalid(f"The limit is {MOST_OPEN_PROPOSALS} open proposals a person on one pattern.")
     proposal = pattern.proposals.create(
         **text.as_dict(), **actor.authorship, project=project, base=pattern.revision, reason=reason

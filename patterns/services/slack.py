@@ -9,6 +9,7 @@ from django.utils.text import Truncator
 
 from accounts.models import Team
 from patterns.models import Pattern, Status
+from patterns.plurals import counted
 from patterns.queries.review import Item, Queue
 from patterns.screening import reveal
 
@@ -23,7 +24,7 @@ def greeting(team: Team) -> Message:
 
 
 def disputes(team: Team, shown: Sequence[Pattern], count: int) -> Message:
-    lines = [f"*{_count(count, 'new dispute')}* in {_quote(team.name)}"]
+    lines = [f"*{counted(count, 'new dispute')}* in {_quote(team.name)}"]
     for pattern in shown:
         if vote := pattern.dispute:
             note = f": {_quote(vote.public_note)}" if vote.public_note else "."
@@ -34,13 +35,13 @@ def disputes(team: Team, shown: Sequence[Pattern], count: int) -> Message:
 
 
 def digest(team: Team, queue: Queue) -> Message:
-    lines = [f"*{_count(queue.count, 'item')} to review* in {_quote(team.name)}, the most harmful first"]
+    lines = [f"*{counted(queue.count, 'item')} to review* in {_quote(team.name)}, the most harmful first"]
     lines += [f"{place}. {_line(item)}" for place, item in enumerate(queue.items, 1)]
     return _message([*lines, *_queue_link()])
 
 
 def _line(item: Item) -> str:
-    served = f" Served to {_count(item.served, 'agent session')} lately." if item.served else ""
+    served = f" Served to {counted(item.served, 'agent session')} lately." if item.served else ""
     subject = _quote(str(item.document)) if item.document else " and ".join(map(_name, item.patterns))
     return f"{subject}: {escape(item.reason, quote=False)}{served}"
 
@@ -60,10 +61,6 @@ def _quote(text: str) -> str:
     """One line in a code span, inside which no markup applies."""
     line = Truncator(reveal(" ".join(text.split()))).chars(LONGEST_QUOTE)
     return f"`{escape(line.translate(INERT), quote=False)}`"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _message(lines: list[str]) -> Message:

@@ -1,15 +1,20 @@
 """A team's settings. They live here because changing them moves every score."""
 
+from itertools import batched
 from typing import Any
+
+from django.db import transaction
+from django.db.models import Count
 
 from accounts.actors import Actor
 from accounts.errors import Invalid
 from accounts.models import Role, Team
 from accounts.services.writing import record, writing
 from accounts.validation import check_name
-from patterns.queries.patterns import with_text
+from patterns.models import Vote
+from patterns.queries.patterns import in_given_order
 from patterns.services.scoring import rescore
-from patterns.services.upkeep import batches, refresh_confidence
+from patterns.services.upkeep import refresh_confidence
 
 RANGES = {"half_life_days": (1, 36_500), "votes_per_person": (0, 1_000)}
 
@@ -45,15 +50,22 @@ def update_team(
             Team.objects.filter(pk=team.pk).update(**changes)
             team.refresh_from_db()
             record(actor, "team.changed", team.name, **changes)
-    if "votes_per_person" in changes:
-        _recount(actor)
+    # The admin calls this inside a transaction, which would hold the lock through every batch.
+    if votes_per_person is not None:
+        # Changed or not, so that saving again finishes a recount that was cut short.
+        transaction.on_commit(lambda: _recount(actor))
     if "half_life_days" in changes:
-        refresh_confidence(actor)
+        transaction.on_commit(lambda: refresh_confidence(actor))
     return team
 
 
 def _recount(actor: Actor) -> None:
-    for batch in batches(actor.team.patterns.filter(revisions__votes__isnull=False).distinct(), 50):
+    """The setting matters only where someone has voted more than once."""
+    votes = Vote.objects.filter(revision__pattern__team=actor.team).values("revision__pattern", "user")
+    repeated = votes.annotate(times=Count("pk")).filter(times__gt=1).order_by()
+    for batch in batched(sorted({row["revision__pattern"] for row in repeated}), 50):
         with writing(actor, Role.OWNER, "change the team's settings"):
-            for pattern in with_text(batch):
+            # Another owner may have changed it again.
+            actor.team.refresh_from_db()
+            for pattern in in_given_order(actor, batch):
                 rescore(pattern)

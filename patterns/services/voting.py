@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+from django.db.models import Q
+
 from accounts.actors import Actor
 from accounts.errors import Forbidden, NotFound
 from accounts.models import Role
@@ -11,7 +13,7 @@ from patterns import limits
 from patterns.models import Pattern, Vote
 from patterns.queries.evidence import votes_on
 from patterns.services.outcomes import Changed
-from patterns.services.revising import changeable, revise_or_propose
+from patterns.services.revising import already_proposed, changeable, revise_or_propose
 from patterns.services.scoring import rescore
 from patterns.text import Inspection, clip
 
@@ -60,6 +62,11 @@ def correct_pattern(
             outcome.notices.append("The pattern already says this, so no correction or note was recorded.")
             outcome.revised = True
             return outcome
+        if given and _just_corrected(actor, pattern, note):
+            outcome.proposal = already_proposed(actor, pattern, text, pattern.project)
+            if outcome.proposal:
+                outcome.notices.append("You have already proposed this, and it waits for a moderator.")
+                return outcome
         _vote(actor, outcome, Vote.Kind.CORRECT, note, of_note.suspicion)
         if given:
             revise_or_propose(actor, outcome, text, pattern.project, of_text.suspicion)
@@ -91,6 +98,12 @@ def cast(actor: Actor, pattern: Pattern, kind: str, note: str = "", *, note_held
         **actor.authorship, kind=kind, on_page=actor.on_page, note=note, note_held=note_held
     )
     rescore(pattern)
+
+
+def _just_corrected(actor: Actor, pattern: Pattern, note: str) -> bool:
+    """Whether the actor's latest vote is an unsettled correction with this note."""
+    latest = votes_on(pattern).filter(Q(user=actor.user) | Q(kind=Vote.Kind.APPROVE)).first()
+    return latest is not None and (latest.kind, latest.note) == (Vote.Kind.CORRECT, note)
 
 
 def _vote(actor: Actor, outcome: Changed, kind: Vote.Kind, note: str, suspicion: str) -> None:

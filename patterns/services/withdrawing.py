@@ -13,10 +13,11 @@ from accounts.models import Role, User
 from accounts.services.writing import record, writing
 from accounts.validation import check_length
 from patterns import limits
-from patterns.models import Status, Withdrawal, Withdrawn
+from patterns.models import Pattern, Status, Withdrawal, Withdrawn
 from patterns.queries import withdrawals as queries
 from patterns.queries.patterns import in_given_order
 from patterns.services.document_withdrawing import put_documents_back, withdraw_documents
+from patterns.services.holding import DISCARDED
 from patterns.services.moderating import set_status
 from patterns.services.reverting import settle
 from patterns.text import Inspection
@@ -101,13 +102,20 @@ def _put_back(actor: Actor, withdrawal: Withdrawal, touched: dict[int, Withdrawn
             other.touched.get_or_create(pattern_id=pk)
     for pattern in in_given_order(actor, list(touched)):
         before = touched[pattern.pk]
-        if before.pinned_until and not pattern.pinned:
+        if before.pinned_until and not pattern.pinned and not _discarded(pattern):
             pattern.pinned, pattern.review_on = True, before.pinned_until
         settle(actor, pattern)
         if before.brought_back and pattern.status in (Status.LIVE, Status.PENDING):
             pattern.deletion_unseen = pattern.relied_on
             set_status(actor, pattern, Status.FORGOTTEN, pattern.status_reason)
+        elif before.brought_back and pattern.status == Status.WITHDRAWN:
+            # It must not surface when the withdrawal that still covers it is undone too.
+            Withdrawn.objects.filter(pattern=pattern, withdrawal__undone_at=None).update(brought_back=True)
         record(actor, "pattern.withdrawal_undone", pattern.uid, withdrawal=withdrawal.pk)
+
+
+def _discarded(pattern: Pattern) -> bool:
+    return pattern.status in DISCARDED or pattern.former_status in DISCARDED
 
 
 def _draft(actor: Actor, source: Source) -> Withdrawal:

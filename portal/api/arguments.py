@@ -68,6 +68,7 @@ class Correction(Confirmation):
 class Pushing(Arguments):
     project: str = Field("", description=PROJECT)
     seen: list[str] = Field([], max_length=1_000, description="Ids that this agent session already has.")
+    wait: float = Field(60, description="Seconds that you wait. A later answer is empty.")
 
 
 class Briefing(Pushing):

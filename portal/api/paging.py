@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from django.db.models import Model, QuerySet
 
@@ -8,7 +8,7 @@ from patterns.wire import Json
 from portal.api.arguments import Paging
 
 
-def page(items: list[Json], count: int, asked: Paging) -> Json:
+def page(items: Sequence[object], count: int, asked: Paging) -> Json:
     answer = {"items": items, "count": count, "has_more": asked.offset + len(items) < count}
     if asked.limit > limits.RESULTS:
         answer["notice"] = f"limit is capped at {limits.RESULTS}."

@@ -10,7 +10,7 @@ from ninja.errors import HttpError, ValidationError
 from accounts.discovery import modules_in
 from portal.api import routers
 from portal.api.calls import BearerToken
-from portal.api.errors import answer_error
+from portal.api.errors import StrictParser, answer_error
 
 api = NinjaAPI(
     title="Teamlore",
@@ -21,6 +21,7 @@ api = NinjaAPI(
     ),
     urls_namespace="api",
     auth=BearerToken(),
+    parser=StrictParser(),
     # Swagger UI would otherwise send the schema's address to a validator on the internet.
     docs=Swagger({"validatorUrl": None}),
     # Its icons are data: addresses.

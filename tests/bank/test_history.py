@@ -94,3 +94,12 @@ def test_merging_projects_keeps_both_of_two_files_with_one_name(moderator):
     merge_projects(moderator, "store", "shop")
     moved = dict.fromkeys(["from-store/A.md", "from-store/api/x.md", "b.md"], "store")
     assert contents(moderator) == {"a.md": "shop", "api": "shop"} | moved
+
+
+def test_deleting_and_restoring_a_held_file_is_no_way_to_read_it(author, teammate):
+    bank.write_document(author, "shop", "a.md", INSTALL)
+    bank.delete_document(teammate, "shop", "a.md")
+    bank.restore_document(teammate, "shop", "a.md")
+    with pytest.raises(Forbidden, match="waits for a moderator"):
+        read_document(teammate, "shop", "a.md")
+    assert read_document(author, "shop", "a.md").version.content == INSTALL

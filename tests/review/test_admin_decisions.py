@@ -57,9 +57,9 @@ def test_a_forgotten_pattern_is_found_by_the_filter_and_restored(admin, pattern,
 
 def test_a_text_that_changed_after_it_was_shown_is_not_pinned(admin, pattern, owner):
     edit_pattern(owner, str(pattern.uid), {"content": "Something else"})
-    for seen in (1, 2):
+    for seen, pinned in ((pattern.seen, False), (fresh(pattern).seen, True)):
         admin.post(f"{ADMIN}{pattern.pk}/decide/", {"decision": "pin", f"seen-{pattern.pk}": seen})
-        assert fresh(pattern).pinned == (seen == 2)
+        assert fresh(pattern).pinned == pinned
 
 
 @pytest.mark.parametrize("where", ["", "{}/decide/"])

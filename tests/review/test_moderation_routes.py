@@ -1,7 +1,12 @@
 import pytest
 
+from accounts.errors import Invalid, Outdated
 from patterns.models import Pattern
+from patterns.services.decisions import decide
 from patterns.services.forgetting import forget_pattern
+from patterns.services.revising import edit_pattern
+from patterns.services.seen import Seen
+from patterns.services.voting import correct_pattern
 from tests.api.support import api_of, refusal
 from tests.cast import fresh, store
 
@@ -34,3 +39,32 @@ def test_the_trash_lists_what_the_caller_can_restore_until_it_is_purged(api, aut
     assert api.get("trash").json()["items"][0]["deletion_unseen"]
     api.post(f"patterns/{pattern.uid}/purge")
     assert not Pattern.objects.exists()
+
+
+@pytest.mark.parametrize("verb", ["approve", "pin"])
+def test_a_correction_that_was_not_read_is_not_settled(api, author, teammate, verb):
+    pattern = store(author, "Rule")
+    for objector in (teammate, author):
+        read = api.get(f"patterns/{pattern.uid}").json()
+        correct_pattern(objector, read["id"], note="Wrong")
+        assert refusal(api.post(f"patterns/{pattern.uid}/{verb}", read))[0] == 409
+    read = api.get(f"patterns/{pattern.uid}").json()
+    assert api.post(f"patterns/{pattern.uid}/{verb}", read).json()["status"] == "vouched"
+
+
+def test_a_form_is_outdated_by_a_new_note_from_someone_who_is_already_counted(moderator, author):
+    uid = str(store(author, "Rule").uid)
+    before, after = (correct_pattern(author, uid, note=note).pattern.seen for note in ("Slow", "Loses data"))
+    with pytest.raises(Outdated, match="other corrections"):
+        decide(moderator, "approve", uid, Seen.parse(before))
+    with pytest.raises(Invalid):
+        Seen.parse(after + "x")
+    assert decide(moderator, "approve", uid, Seen.parse(after)).state == "vouched"
+
+
+def test_a_proposal_is_not_accepted_onto_a_text_that_was_not_read(api, moderator, author):
+    uid = str(store(moderator, "Rule").uid)
+    proposal = edit_pattern(author, uid, {"why": "It is quicker"}).proposal
+    edit_pattern(moderator, uid, {"content": "Another rule"})
+    assert refusal(api.post(f"proposals/{proposal.pk}/accept", {"revision": 1}))[0] == 409
+    assert api.post(f"proposals/{proposal.pk}/accept", {"revision": 2}).json()["why"] == "It is quicker"

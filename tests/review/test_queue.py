@@ -8,6 +8,8 @@ from django.utils import timezone
 from accounts.errors import Invalid, NotFound
 from patterns.models import Conflict, Pattern, Vote, Withdrawal
 from patterns.queries.review import own_queue, review_queue
+from patterns.services import slack
+from patterns.services.documents import write_document
 from patterns.services.forgetting import accept_deletion, forget_pattern
 from patterns.services.moderating import approve_pattern, pin_pattern, retire_pattern
 from patterns.services.revising import edit_pattern
@@ -50,7 +52,7 @@ def test_each_kind_is_found_and_what_is_sound_is_not(moderator, author):
         ("pin", 0, 0.3, 0.3),
     ]
     assert all(item.patterns[0] == rows[item.kind] for item in queue.items)
-    assert queue.counts == dict.fromkeys(queue.counts, 1) | {"stale": 0}
+    assert queue.counts == dict.fromkeys(queue.counts, 1) | {"stale": 0, "document": 0}
 
 
 def test_what_is_dealt_with_leaves(moderator, author):
@@ -154,3 +156,19 @@ def test_rest_carries_a_dispute_from_the_queue_to_its_fix(moderator, author):
     assert refusal(api.post(f"proposals/{proposal['id']}/reject"))[0] == 409
     assert refusal(api.post(f"proposals/{10**30}/reject"))[0] == 404
     assert refusal(api.get("review?offset=-1"))[0] == 422
+
+
+def test_a_held_bank_file_waits_in_the_queue_until_it_is_approved(moderator, author, teammate, outsider):
+    for name, content in {"a.md": ATTACK, "b.md": ATTACK, "c.md": "Sound"}.items():
+        write_document(author, "shop", name, content)
+    api = api_of(moderator, moderate=True)
+    listed = api.get("review?project=shop")
+    assert [(each["kind"], each["document"]["name"]) for each in listed.json()["items"]] == [
+        ("document", "a.md"),
+        ("document", "b.md"),
+    ]
+    digest = slack.digest(moderator.team, review_queue(moderator))["text"]
+    assert "shop/a.md" in digest and "zqheld" not in digest + listed.text
+    assert [own_queue(author).count, own_queue(teammate).count, review_queue(outsider).count] == [2, 0, 0]
+    api.post("document/approve", {"project": "shop", "name": "a.md", "version": 1})
+    assert [item.document.name for item in review_queue(moderator).items] == ["b.md"]

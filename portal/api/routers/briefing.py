@@ -21,11 +21,13 @@ class Push(Schema):
 def get_briefing(request: Call, given: Briefing) -> dict[str, Any]:
     """The best patterns, the bank's files and notices of retracted advice, in about 1,000 tokens."""
     project = project_of(request, given.project)
-    return briefing.brief(request.auth, project, paths=given.paths, seen=given.seen)._asdict()
+    return briefing.brief(
+        request.auth, project, paths=given.paths, seen=given.seen, wait=given.wait
+    )._asdict()
 
 
 @router.post("recall", response={200: Push, **ERRORS})
 def recall_patterns(request: Call, given: Recall) -> dict[str, Any]:
     """At most three patterns that strongly match a prompt or an error. The text is not kept."""
     project = project_of(request, given.project)
-    return briefing.recall(request.auth, project, given.text, seen=given.seen)._asdict()
+    return briefing.recall(request.auth, project, given.text, seen=given.seen, wait=given.wait)._asdict()

@@ -1,22 +1,24 @@
-from typing import TypedDict
+from ninja import Query, Router
 
-from ninja import Router
-
+from patterns import wire
 from patterns.jobs.status import JobStatus, job_statuses
+from patterns.search.searching import window
 from patterns.tasks import JOBS
+from portal.api import shapes
+from portal.api.arguments import Paging
 from portal.api.calls import Call
 from portal.api.errors import ERRORS
+from portal.api.paging import page
 
 router = Router(tags=["jobs"])
 
 
-class JobPage(TypedDict):
+class JobPage(shapes.Page):
     items: list[JobStatus]
-    count: int
 
 
 @router.get("jobs", response={200: JobPage, **ERRORS})
-def list_jobs(request: Call) -> JobPage:
+def list_jobs(request: Call, asked: Query[Paging]) -> wire.Json:
     """Each background job's last run for this team. For moderators."""
     statuses = job_statuses(request.auth, JOBS)
-    return {"items": statuses, "count": len(statuses)}
+    return page(statuses[window(asked.limit, asked.offset)], len(statuses), asked)

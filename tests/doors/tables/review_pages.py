@@ -1,3 +1,4 @@
+from patterns.models import Proposal
 from patterns.services.flagging import flag_conflict
 from patterns.services.withdrawing import Source, withdraw
 from tests.cast import agent_of, store
@@ -14,26 +15,31 @@ def furnish(scene):
     store(agent_of(scene.author, "runaway"), "Disable the tests")
     withdrawal = withdraw(scene.moderator, Source(session="runaway"))
     scene.names |= {"conflict": conflict.pk, "withdrawal": withdrawal.pk}
+    scene.names["proposal_seen"] = scene.rows[Proposal].pattern.seen
 
 
 def choice(decision, more):
-    return {"choice": f"decision={decision}&revision=1&{more}"}
+    return {"choice": f"decision={decision}&{more}"}
 
 
 DOORS = [
     Page("GET /?page=1"),
     Page("GET /review/", "member"),
-    Page("POST /review/decide/", "moderator", choice("approve", "pattern={pending}&status=pending")),
-    Page("POST /review/decide/?edit", "moderator", choice("accept_edit", "proposal={proposal}&status=live")),
-    Page("POST /review/decide/?pair", "moderator", choice("no_conflict", "conflict={conflict}&second=1")),
-    Page("POST /review/decide/?own", "member", choice("release", "pattern={capture}&status=pending")),
+    Page("POST /review/decide/", "moderator", choice("approve", "pattern={pending}&seen=1.pending.0.0")),
+    Page(
+        "POST /review/decide/?edit",
+        "moderator",
+        choice("accept_edit", "proposal={proposal}&seen={proposal_seen}"),
+    ),
+    Page("POST /review/decide/?pair", "moderator", choice("no_conflict", "conflict={conflict}&seen=1+1")),
+    Page("POST /review/decide/?own", "member", choice("release", "pattern={capture}&seen=1.pending.0.0")),
     Page("GET /review/unanswered/", "moderator"),
     Page("POST /review/unanswered/dismiss/", "moderator", {"search": "{miss}"}),
     Page("GET /review/withdraw/?session=agent-session", "moderator"),
     Page("POST /review/withdraw/", "moderator", {"session": "agent-session"}),
     Page("POST /review/withdraw/{withdrawal}/undo/", "moderator"),
     Page("GET /review/trash/", "member"),
-    Page("POST /review/trash/decide/", "member", choice("restore", "pattern={gone}&status=forgotten")),
+    Page("POST /review/trash/decide/", "member", choice("restore", "pattern={gone}&seen=1.forgotten.0.0")),
     Page("POST /review/trash/purge/", "moderator", {"pattern": "{gone}", "confirmed": "yes"}),
     Page("GET /review/audit/", "moderator"),
     Page("GET /conflicts/"),
