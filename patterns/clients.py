@@ -112,14 +112,6 @@ CLIENTS = {
 }
 
 
-def bridge_env(address: str, token: str) -> dict[str, str]:
-    return {"TEAMLORE_URL": address, "TEAMLORE_TOKEN": token}
-
-
-def claude_code_lines(address: str, token: str) -> tuple[str, str]:
-    return CLIENTS["claude-code"].ways(address, token)
-
-
 def _toml(value: Any) -> str:
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{key} = {_toml(each)}" for key, each in value.items()) + " }"

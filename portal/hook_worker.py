@@ -10,7 +10,7 @@ from typing import Any
 
 from portal.client import refreshing
 from portal.client.config import configured_portal
-from portal.client.hook_calls import ask_portal
+from portal.client.hook_calls import ask_portal, patience
 
 LONGEST_SECONDS = 120
 # What loading the model, and answering, tend to take.
@@ -22,8 +22,7 @@ def answer(route: str, body: dict[str, Any], session: str, aim: float, deadline:
     """The model is waited for until `aim`, and the hook leaves at `deadline`."""
     if portal := configured_portal():
         refreshing.access_token(portal.url)
-        _leave_if_past(deadline)
-        return ask_portal(portal, route, body, session)
+        return ask_portal(portal, route, body | patience(deadline), session)
 
     from portal.boot import set_up_django
 
@@ -33,16 +32,10 @@ def answer(route: str, body: dict[str, Any], session: str, aim: float, deadline:
 
     if route == "recall":
         body["by_meaning"] = _model_loads_by(aim - ANSWER_SECONDS)
-    _leave_if_past(deadline)
+    body |= patience(deadline)
     push = (briefing.recall if route == "recall" else briefing.brief)(local_actor(session), **body)
     usage.flush_usage()
     return push._asdict()
-
-
-def _leave_if_past(deadline: float) -> None:
-    """What nobody waits for is not asked: it would go on record as served, and notices as told."""
-    if time.time() >= deadline:
-        os._exit(1)
 
 
 def _model_loads_by(moment: float) -> bool:

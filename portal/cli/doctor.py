@@ -120,7 +120,10 @@ def _portal(portal: Portal) -> Iterator[Finding]:
         yield _model(status.body)
         yield _jobs(status.body, ("failed", "overdue"), OPERATOR)
         return
-    yield Finding("note", "Model", "Not checked: only a moderator may see its state.")
+    if "model" in degraded:
+        yield Finding("note", "Model", "Not loaded, so search goes by keywords alone. Tell the operator.")
+    else:
+        yield Finding("ok", "Model", "Loaded, unless the operator has switched it off.")
     if "jobs" in degraded:
         yield Finding("fault", "Jobs", f"One has failed or is overdue. {OPERATOR}")
     else:

@@ -74,6 +74,8 @@ def _set_up(client: str, project: bool, tools: str, dry_run: bool) -> None:
             click.echo(f"Set up {label} in {' and '.join(map(str, plan.changed))}. Restart it.")
             if client == "codex":
                 click.echo("Codex skips new hooks until you trust them in /hooks.")
+            if client == "vscode" and not project:
+                click.echo("VS Code starts it outside your checkout. With --project it knows the project.")
 
 
 def _offer(project: bool) -> list[str]:

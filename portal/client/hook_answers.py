@@ -44,7 +44,7 @@ def _ask_to_capture(event: Event, session: Session) -> Json:
 
 def _fetch(event: Event, session: Session, deadline: Deadline) -> None:
     """Answers are held in the session until an event carries them, so a late second call loses no first."""
-    from portal.client.hook_calls import caller
+    from portal.client.hook_calls import RETURN_SECONDS, caller
 
     if (ask := caller(f"hook-{session.name}", deadline)) is None:
         return
@@ -62,7 +62,9 @@ def _fetch(event: Event, session: Session, deadline: Deadline) -> None:
     # A briefing that the start did not get, from a store that was slow or down, gets one more try.
     if event.kind == "start" or (event.kind == "prompt" and session.unmark("unbriefed")):
         push("briefing", paths=_changed_paths(event.folder, deadline.left * STATUS_SHARE))
-        session.unmark("unbriefed")
+        # A store that was late answers with nothing.
+        if deadline.left > RETURN_SECONDS:
+            session.unmark("unbriefed")
     if event.kind != "start":
         push("recall", text=_fit_to_send(event.text))
 

@@ -15,6 +15,7 @@ from portal.client.hook_process import Deadline
 
 # The hook's own deadline comes sooner.
 ANSWER_SECONDS = 120.0
+RETURN_SECONDS = 0.1
 
 
 def caller(session: str, deadline: Deadline) -> Callable[[str, dict[str, Any]], Any] | None:
@@ -30,7 +31,14 @@ def caller(session: str, deadline: Deadline) -> Callable[[str, dict[str, Any]], 
         if not (login and login.url == portal.url and time.time() < login.refresh_at):
             return partial(_ask_worker, session=session, deadline=deadline)
         portal = portal._replace(token=login.access_token)
-    return partial(ask_portal, portal, session=session)
+    return lambda route, body: ask_portal(portal, route, body | patience(deadline.at), session)
+
+
+def patience(deadline: float) -> dict[str, float]:
+    """Tells the store when nobody will be listening, so that it takes no notice for told."""
+    if (left := deadline - time.time() - RETURN_SECONDS) <= 0:
+        raise TimeoutError
+    return {"wait": left}
 
 
 def _ask_worker(route: str, body: dict[str, Any], session: str, deadline: Deadline) -> Any:

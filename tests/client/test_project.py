@@ -23,6 +23,15 @@ def test_a_checkout_its_subfolder_and_its_worktree_are_one_project_without_the_p
     assert {project_of(folder) for folder in (clone, clone / "src/deep", home / "hotfix")} == {SHOP}
 
 
+def test_a_server_that_cursor_starts_at_home_has_the_open_folders_project(home, monkeypatch):
+    shop, other = checkout(home / "clone", origin=SHOP), checkout(home / "other")
+    monkeypatch.setenv("WORKSPACE_FOLDER_PATHS", f"{shop},{other}")
+    monkeypatch.chdir(home)
+    assert project_of() == SHOP
+    monkeypatch.chdir(other)
+    assert project_of() == "other"
+
+
 def test_a_fork_belongs_to_its_upstream(home):
     fork = checkout(home / "fork", origin="git@git.example:teammate/shop", upstream=SHOP)
     assert project_of(fork) == SHOP

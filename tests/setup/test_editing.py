@@ -4,8 +4,10 @@ import tomllib
 import pytest
 
 from patterns.clients import CLIENTS
+from portal.client.home import home_path
 from portal.client.hook_events import EVENTS
 from portal.client.setup import json_text
+from portal.client.setup.places import user_place
 from tests.setup.conftest import run, write
 
 THEIRS = {"matcher": "", "hooks": [{"type": "command", "command": "notify && teamlore hook --client x"}]}
@@ -25,8 +27,14 @@ TOML_FILES = [
     'model = "x" # why',
     '\ufeff# top\r\n[mcp_servers.other]\r\ncommand = "x"\r\n\r\n# about b\r\n[b]\r\nc = 1\r\n\r\n',
     "[mcp_servers]\n",
+    'note = """\n[mcp_servers.teamlore]\n"""\n',
     'mcp_servers.other.command = "x"\n',
     'mcp_servers = {other = {command = "x"}}\n',
+]
+UNUSABLE = [
+    *('{"hooks": ', "[]", '{"hooks": []}', '{"hooks": {"Stop": {}}}', "{,}"),
+    '{"hooks": {}, "hooks": {}}',
+    pytest.param('{"a": ' + "[" * 5_000 + "]" * 5_000 + "}", id="deep"),
 ]
 
 
@@ -70,6 +78,18 @@ def test_the_comment_above_the_next_table_stays(home):
     assert path.read_text() == "a = 1\n\n# about b\n[b]\n"
 
 
+def test_a_table_is_updated_where_it_stands_and_keeps_what_was_added_to_it(home):
+    ours = '# ours\n[mcp_servers.teamlore]\ncommand = "x"\n'
+    approved = '[mcp_servers.teamlore.tools.search_patterns]\napproval_mode = "approve"\n'
+    path = write(home / ".codex/config.toml", f"{ours}\n[b]\n\n{approved}")
+    run("setup", "codex")
+    text = path.read_text()
+    assert text.startswith("# ours\n[mcp_servers.teamlore]\n")
+    assert text.endswith("\n\n[b]\n")
+    tools = tomllib.loads(text)["mcp_servers"]["teamlore"]["tools"]
+    assert tools == {"search_patterns": {"approval_mode": "approve"}}
+
+
 def test_hooks_that_were_added_since_stay(home):
     run("setup", "claude-code")
     path = home / ".claude/settings.json"
@@ -92,12 +112,21 @@ def test_a_linked_file_stays_a_link_with_its_mode(home):
     assert real.stat().st_mode & 0o777 == 0o640
 
 
-@pytest.mark.parametrize("text", ['{"hooks": ', "[]", '{"hooks": []}', '{"hooks": {"Stop": {}}}', "{,}"])
+@pytest.mark.parametrize("text", UNUSABLE)
 def test_one_unusable_file_stops_every_change(home, text):
     path = write(home / ".claude/settings.json", text)
     assert str(path) in run("setup", "claude-code", status=1)
     assert path.read_text() == text
     assert not (home / ".claude.json").exists()
+
+
+@pytest.mark.parametrize("ledger", ["[]", "{", '{"PATH": 1}', '{"PATH": {}}'])
+def test_a_damaged_record_of_setup_does_not_stop_uninstalling(home, ledger):
+    run("setup", "windsurf")
+    path = user_place("windsurf").servers
+    write(home_path() / "setup.json", ledger.replace("PATH", str(path)))
+    run("uninstall", "windsurf")
+    assert json.loads(path.read_text()) == {"mcpServers": {}}
 
 
 def test_a_dry_run_writes_nothing_and_shows_no_secret(home):

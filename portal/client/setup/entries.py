@@ -24,7 +24,8 @@ def server_entry(client: str, launch: Launch, tools: str, earlier: Entry) -> Ent
     entry = shape.stdio_entry([launch.program, "mcp", "--tools", tools], env | launch.env)
     if client == "codex":
         # Codex gives a server only the variables that are named.
-        entry["env_vars"] = list(dict.fromkeys([*earlier.get("env_vars", []), HOME, URL, TOKEN]))
+        named = _list(earlier.get("env_vars"))
+        entry["env_vars"] = named + [name for name in (HOME, URL, TOKEN) if name not in named]
     replaced = {*REMOTE_KEYS, *entry, shape.env_key}
     return entry | {key: value for key, value in earlier.items() if key not in replaced}
 
@@ -58,6 +59,10 @@ def hooks_in(data: Any) -> Iterator[tuple[Keys, Entry]]:
             for keys, hook in [((), group), *((("hooks", place), hook) for place, hook in inner)]:
                 if launch_in_hook(_object(hook).get("command")):
                     yield ("hooks", event, index, *keys), hook
+
+
+def has_any_hook(data: Any) -> bool:
+    return any(_object(_object(data).get("hooks")).values())
 
 
 def _object(value: Any) -> dict[str, Any]:

@@ -34,6 +34,10 @@ class JsonConfig:
             self.put((key,), value)
             self.receipt["required"] = key
 
+    def drop_required(self) -> None:
+        if (key := self.receipt.pop("required", None)) and key in self.data:
+            self.remove((key,))
+
     def remove(self, keys: Keys) -> None:
         self.text = json_text.remove(self.text, keys)
 
@@ -41,8 +45,6 @@ class JsonConfig:
         """Put back as it was each list or object that is empty again."""
         paths = [tuple(json.loads(name)) for name in self.receipt if name.startswith("[")]
         for keys in sorted(paths, key=len, reverse=True) if not json_text.is_blank(self.text) else ():
-            if not keys and list(self.data) == [required := self.receipt.get("required")]:
-                self.remove((str(required),))
             if _is_empty(json_text.source(self.text, keys)):
                 was = self.receipt[json.dumps(keys)]
                 self.text = (

@@ -11,13 +11,15 @@ from jsonc_document import Node, Token, TokenKind, parse, tokenize
 type Keys = tuple[str | int, ...]
 
 EMPTY = "{}\n"
+END = -1
+"""As an index, the place after a list's last item."""
 _UNSPOKEN = (TokenKind.WHITESPACE, TokenKind.COMMENT)
 
 
 class _Parsed(NamedTuple):
     root: Node
     syntax: list[Token]
-    comments: list[Token]
+    line_comments: list[Token]
 
 
 @lru_cache(maxsize=2)
@@ -29,7 +31,7 @@ def _parsed(text: str) -> _Parsed:
     for (before, comma), (_, after) in pairwise(pairwise(syntax)):
         if comma.text == "," and after.text in ("}", "]") and before.text not in ("{", "["):
             strict[comma.start] = " "
-    comments = [token for token in tokens if token.kind is TokenKind.COMMENT]
+    comments = [token for token in tokens if token.kind is TokenKind.COMMENT and token.text.startswith("//")]
     return _Parsed(parse(source="".join(strict)).root, syntax, comments)
 
 
@@ -52,7 +54,7 @@ def respell(text: str, keys: Keys, spelling: str) -> str:
 
 
 def put(text: str, keys: Keys, value: Any) -> str:
-    """Set a value whose parent exists. An index past the end of a list appends."""
+    """Set a value whose parent exists."""
     if node := _find(text, keys):
         if node.value == value:
             return text
@@ -61,7 +63,7 @@ def put(text: str, keys: Keys, value: Any) -> str:
     label = f"{json.dumps(keys[-1])}: " if isinstance(keys[-1], str) else ""
     inside = text[parent.start + 1 : parent.end - 1]
     end = parent.start + 1 + len(inside.rstrip())
-    if parent.children and "\n" not in inside:
+    if inside.strip() and "\n" not in inside:
         member = f" {label}{json.dumps(value, ensure_ascii=False)}"
     else:
         outer = _margin(text, parent.start)
@@ -82,7 +84,7 @@ def remove(text: str, keys: Keys) -> str:
     index = [child.start for child in parent.children].index(node.start)
     start = (parent.keys or parent.children)[index].start
     lead = len(text[:start].rstrip())
-    after_comment = any(each.start < lead <= each.end for each in _parsed(text).comments)
+    after_comment = any(each.start < lead <= each.end for each in _parsed(text).line_comments)
     # The newline that ends a comment must stay if more follows on this line.
     if not after_comment or re.match(r",?[ \t]*\r?\n", text[node.end :]):
         start = lead

@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from tomlkit.exceptions import TOMLKitError
+
 from patterns.clients import CLIENTS, SERVER, Entry
 from portal.client.config import PortalError, base_url, configured_portal
 from portal.client.home import home_path
@@ -23,11 +25,7 @@ class Plan:
         self.files = {path: ConfigFile(path, shared=place.shared) for path in place.paths}
         self.before = {path: self.data(path) for path in place.paths}
         self._ledger = ConfigFile(home_path() / "setup.json")
-        try:
-            self._receipts: dict[str, Any] = json.loads(self._ledger.text or "{}")
-        except ValueError:
-            # Without receipts, uninstalling merely leaves empty lists behind.
-            self._receipts = {}
+        self._receipts = _receipts_in(self._ledger.text or "{}")
 
     @property
     def changed(self) -> list[Path]:
@@ -64,6 +62,8 @@ class Plan:
         if self.place.hooks and any(entries.hooks_in(self.before[self.place.hooks])):
             with self._editing(self.place.hooks) as file, self._json(file) as config:
                 _remove_hooks(config, keep=())
+                if not entries.has_any_hook(config.data):
+                    config.drop_required()
         for file in map(self.files.__getitem__, self.changed):
             if file.path.suffix != ".toml":
                 with self._json(file) as config:
@@ -99,7 +99,7 @@ class Plan:
             )
 
     def _put_hooks(self, config: JsonConfig, launch: Launch) -> None:
-        if self.client == "cursor":
+        if self.client == "cursor" and not entries.has_any_hook(config.data):
             config.require("version", 1)
         _remove_hooks(config, keep=EVENTS[self.client])
         ours = [keys for keys, _ in entries.hooks_in(config.data)]
@@ -107,10 +107,7 @@ class Plan:
             config.put((*keys, "command"), launch.hook_command(self.client))
         for event in EVENTS[self.client]:
             if event not in (keys[1] for keys in ours):
-                end = 0
-                while config.data and json_text.source(config.text, ("hooks", event, end)):
-                    end += 1
-                config.put(("hooks", event, end), entries.hook_entry(self.client, launch))
+                config.put(("hooks", event, json_text.END), entries.hook_entry(self.client, launch))
 
     def _receipt(self, file: ConfigFile) -> dict[str, Any]:
         missing = [str(folder) for folder in file.target.parents if not folder.exists()]
@@ -122,7 +119,8 @@ class Plan:
         self._receipt(self.files[path])
         with _naming(path):
             yield self.files[path]
-        # Nothing is written that does not parse.
+            # Nothing is written that is no Unicode, or does not parse.
+            (self.files[path].text or "").encode()
         self.data(path)
 
     @contextmanager
@@ -132,16 +130,27 @@ class Plan:
         file.text = config.text
 
 
+def _receipts_in(ledger: str) -> dict[str, Any]:
+    """A damaged one is left out. Without it, uninstalling merely leaves empty lists behind."""
+    try:
+        receipts = json.loads(ledger).items()
+        return {path: each for path, each in receipts if each.keys() == {"new", "folders", "added"}}
+    except (ValueError, AttributeError):
+        return {}
+
+
 def _remove_hooks(config: JsonConfig, keep: Container[str]) -> None:
     for keys, _ in reversed(list(entries.hooks_in(config.data))):
         if keys[1] not in keep:
-            group = config.data["hooks"][keys[1]][keys[2]]
-            config.remove(keys if len(group.get("hooks", ())) > 1 else keys[:3])
+            in_company = len(keys) > 3 and len(config.data["hooks"][keys[1]][keys[2]]["hooks"]) > 1
+            config.remove(keys if in_company else keys[:3])
 
 
 @contextmanager
 def _naming(path: Path) -> Iterator[None]:
     try:
         yield
-    except ValueError as error:
-        raise SetupError(f"Cannot use {path}: {error}.") from None
+    except (ValueError, TOMLKitError) as error:
+        raise SetupError(f"Cannot use {path}: {str(error).rstrip('.')}.") from None
+    except RecursionError:
+        raise SetupError(f"Cannot use {path}: it is nested too deeply.") from None

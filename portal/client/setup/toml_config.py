@@ -1,11 +1,20 @@
-"""A TOML config, in which a server is a table under a root key."""
+"""A TOML config, in which a server is a table under a root key. It is edited a statement at a time."""
 
 import re
 import tomllib
-from typing import Any
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 import tomlkit
-from tomlkit.items import InlineTable, Table
+
+
+class _Statement(NamedTuple):
+    text: str
+    keys: tuple[str, ...]
+    """From the top of the file to the table or value. Empty for a comment or a blank line."""
+    is_header: bool
 
 
 def load(text: str) -> dict[str, Any]:
@@ -13,57 +22,81 @@ def load(text: str) -> dict[str, Any]:
 
 
 def put(text: str, root: str, name: str, entry: dict[str, Any]) -> str:
-    document: Any = tomlkit.parse(text)
-    servers = document.get(root, {})
+    servers = load(text).get(root, {})
     if not isinstance(servers, dict) or not isinstance(servers.get(name, {}), dict):
         raise ValueError(f"{root} does not hold tables")
-    if name in servers:
-        _update(servers[name], entry)
-    elif isinstance(servers, InlineTable):
-        servers[name] = _item(entry)
-    else:
-        # At the end, the table comes between no comment and what that comment is about.
-        lines = (f"{key} = {_item(value).as_string()}" for key, value in entry.items())
-        table = "\n".join([f"[{root}.{name}]", *lines])
-        return f"{text}\n{table}\n" if text.endswith("\n") else f"{text}\n\n{table}" if text else f"{table}\n"
-    return tomlkit.dumps(document)
+    if servers.get(name) == entry:
+        return text
+    if _is_inline(text, root):
+        document: Any = tomlkit.parse(text)
+        document[root][name] = _item(entry)
+        return tomlkit.dumps(document)
+    lines = (f"{tomlkit.key(key).as_string()} = {_item(value).as_string()}" for key, value in entry.items())
+    table = "\n".join([f"[{root}.{name}]", *lines])
+    before, after = _around(text, root, name)
+    if after is not None:
+        return f"{before}{table}\n{after}" if after or text.endswith("\n") else before + table
+    # At the end, the table comes between no comment and what that comment is about.
+    if before.endswith("\n"):
+        return f"{before}\n{table}\n"
+    return f"{before}\n\n{table}" if before else f"{table}\n"
 
 
 def remove(text: str, root: str, name: str) -> str:
-    document: Any = tomlkit.parse(text)
-    # Deleting a table would take with it the comments above the next one, so its header is cut by itself.
-    header = rf"""(?m)(^\n)?^[ \t]*\[{root}\.["']?{name}["']?(\.[^\]\n]+)?\].*\n?"""
-    if re.search(header, text):
-        _empty(document[root][name])
-    else:
+    if _is_inline(text, root):
+        document: Any = tomlkit.parse(text)
         del document[root][name]
-    rest = re.sub(header, "", tomlkit.dumps(document))
-    if name in load(rest).get(root, {}):
-        raise ValueError(f"the table {root}.{name} has to be removed by hand")
+        return tomlkit.dumps(document)
+    before, after = _around(text, root, name)
+    rest = before if after is None else re.sub(r"(?m)^\n\Z", "", before) + after
     return rest if text.endswith("\n") else rest.removesuffix("\n")
 
 
-def _update(table: Any, entry: dict[str, Any]) -> None:
-    for key in [key for key in table if key not in entry]:
-        del table[key]
-    for key, value in entry.items():
-        if isinstance(value, dict) and isinstance(table.get(key), dict):
-            _update(table[key], value)
-        elif table.get(key) != value:
-            table[key] = _item(value)
+def _around(text: str, root: str, name: str) -> tuple[str, str | None]:
+    """All that is not the server's: before its first header, and after it (None if it has none)."""
+    parts: list[list[str]] = [[]]
+    for statement in _statements(text):
+        if statement.keys[:2] != (root, name):
+            parts[-1].append(statement.text)
+        elif statement.is_header and len(parts) == 1:
+            parts.append([])
+        elif statement.is_header and parts[-1][-1:] == ["\n"]:
+            parts[-1].pop()
+    return "".join(parts[0]), "".join(parts[1]) if parts[1:] else None
 
 
-def _empty(table: Any) -> None:
-    for key in list(table):
-        if isinstance(table[key], Table):
-            _empty(table[key])
-        else:
-            del table[key]
+def _is_inline(text: str, root: str) -> bool:
+    top = takewhile(lambda statement: not statement.is_header, _statements(text))
+    return any(re.match(rf"""\s*["']?{root}["']?\s*=""", statement.text) for statement in top)
+
+
+def _statements(text: str) -> Iterator[_Statement]:
+    """A statement is the fewest lines that parse by themselves."""
+    table: tuple[str, ...] = ()
+    pending = ""
+    for line in re.findall(r".*\n|.+", text):
+        pending += line
+        with suppress(tomllib.TOMLDecodeError):
+            keys, is_header = _keys_in(load(pending)), pending.lstrip().startswith("[")
+            table = keys if is_header else table
+            yield _Statement(pending, keys if is_header or not keys else table + keys, is_header)
+            pending = ""
+
+
+def _keys_in(data: Any) -> tuple[str, ...]:
+    if not (isinstance(data, dict) and len(data) == 1):
+        return ()
+    [(key, value)] = data.items()
+    return key, *_keys_in(value)
 
 
 def _item(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return tomlkit.item(value)
-    table = tomlkit.inline_table()
-    table.update(value)
-    return table
+    if isinstance(value, list):
+        array = tomlkit.array()
+        array.extend(map(_item, value))
+        return array
+    if isinstance(value, dict):
+        table = tomlkit.inline_table()
+        table.update({key: _item(each) for key, each in value.items()})
+        return table
+    return tomlkit.item(value)
