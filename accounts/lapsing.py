@@ -9,6 +9,10 @@ from accounts.errors import Unauthenticated
 from accounts.models import Membership, User
 
 
+class Lapsed(Unauthenticated):
+    """The token works again after its holder's next login."""
+
+
 def uses_sso(user: User) -> bool:
     """True from a person's first SSO login, for as long as the portal has a provider."""
     return bool(settings.SSO_PROVIDERS and user.sso_login_at)
@@ -23,7 +27,7 @@ def has_lapsed(user: User) -> bool:
 def require_recent_login(membership: Membership) -> None:
     """Refuse the tokens of an SSO member who has stayed away. It makes no query."""
     if has_lapsed(membership.user):
-        raise Unauthenticated(
+        raise Lapsed(
             f"This token has lapsed: its holder has not signed in for {settings.SSO_LAPSE_DAYS:,} days. "
             f"Sign in at {settings.PUBLIC_URL or 'the portal'} with SSO, and it works again."
         )

@@ -4,9 +4,17 @@ from collections.abc import Iterable
 
 from django.conf import settings
 
-from accounts.errors import Forbidden
+from accounts.errors import Forbidden, Unauthenticated
 
 SCOPES = ("read", "write", "offline_access")
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+class NoToken(Unauthenticated):
+    def __init__(self) -> None:
+        super().__init__(
+            "Send the header `Authorization: Bearer TOKEN`. Create a token with `teamlore token create`."
+        )
 
 
 class InsufficientScope(Forbidden):
@@ -41,6 +49,12 @@ def scopes_for(requested: str) -> list[str]:
 
 def challenge(host: str, refusal: Exception) -> str:
     """The WWW-Authenticate header, from which a client finds out how to sign in."""
-    error = 'error="insufficient_scope", ' if isinstance(refusal, InsufficientScope) else ""
+    match refusal:
+        case InsufficientScope():
+            error = 'error="insufficient_scope", '
+        case Unauthenticated() if not isinstance(refusal, NoToken):
+            error = 'error="invalid_token", '
+        case _:
+            error = ""
     metadata = f"{origin_at(host)}/.well-known/oauth-protected-resource/mcp"
     return f'Bearer realm="Teamlore", {error}resource_metadata="{metadata}", scope="read write"'

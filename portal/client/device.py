@@ -1,15 +1,14 @@
 """Logging in by OAuth's device flow (RFC 8628): the person approves a code in any browser."""
 
-import ipaddress
 import json
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from urllib.parse import urlencode, urlsplit
 
 from portal.client import oauth
 from portal.client.credentials import Login
 from portal.client.errors import PortalError
+from portal.client.proxies import is_loopback
 
 DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
 SCOPE = "read write offline_access"
@@ -17,6 +16,7 @@ REGISTRATION = {
     "client_name": "Teamlore command line",
     "grant_types": [DEVICE_GRANT, "refresh_token"],
     "token_endpoint_auth_method": "none",
+    "application_type": "native",
     "scope": SCOPE,
 }
 
@@ -24,10 +24,15 @@ REGISTRATION = {
 def log_in(url: str, team: str, show: Callable[[str, str], None]) -> Login:
     """Call `show` with the address to visit and the code, and wait for the person's answer."""
     parts = urlsplit(url)
-    if parts.scheme != "https" and not _is_loopback(parts.hostname or ""):
+    if parts.scheme != "https" and not is_loopback(parts.hostname or ""):
         raise PortalError("Plain http would show the login to the network. Use the portal's https address.")
     try:
         server = oauth.call(url, f"{url}/.well-known/oauth-authorization-server")
+        if server["issuer"] != url:
+            raise PortalError(
+                f"{url} calls itself {server['issuer']!r}, and a credential never goes to another address. "
+                "If the portal is there, log in to that address."
+            )
         client = oauth.call(
             url, server["registration_endpoint"], json.dumps(REGISTRATION), "application/json"
         )
@@ -56,12 +61,11 @@ def _await_approval(login: Login, secret: str, interval: float, deadline: float)
                 raise PortalError("The login was declined.") from None
             elif error.code in ("expired_token", "invalid_grant"):
                 break
+            elif error.status >= 500:
+                interval *= 2
             elif error.code != "authorization_pending":
                 raise
-    raise PortalError("The code expired before it was approved. Run `teamlore login` again.")
-
-
-def _is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"
+        except PortalError:
+            # The portal may be restarting, or the laptop changing networks.
+            interval *= 2
+    raise PortalError("The code expired before an approval arrived. Run `teamlore login` again.")

@@ -19,6 +19,9 @@ class OAuthError(PortalError):
         body = body if isinstance(body, dict) else {}
         error = body.get("error")
         self.code = error if isinstance(error, str) else ""
+        self.status = status
+        self.resumes = body.get("resumes") is True
+        """The login is refused only until its person signs in again."""
         cause = error.get("message") if isinstance(error, dict) else body.get("error_description") or error
         super().__init__(f"The portal at {url} answered HTTP {status}: {cause or 'no reason given'}")
 

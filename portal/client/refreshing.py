@@ -33,7 +33,7 @@ def token_after(url: str, stale: str) -> str:
                 login, grant_type="refresh_token", refresh_token=login.refresh_token
             )
         except oauth.OAuthError as error:
-            if error.code not in ("invalid_grant", "invalid_client"):
+            if error.resumes or error.code not in ("invalid_grant", "invalid_client"):
                 raise
             save_login(login._replace(access_token="", refresh_token=""))
             raise LoginEnded(url) from None

@@ -2,6 +2,8 @@
 
 import base64
 import hashlib
+import ssl
+import subprocess
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from django.test import Client
@@ -11,6 +13,17 @@ CHALLENGE = base64.urlsafe_b64encode(hashlib.sha256(VERIFIER.encode()).digest())
 CALLBACK = "http://localhost/callback"
 DEVICE = "urn:ietf:params:oauth:grant-type:device_code"
 ALLOW = {"decision": "allow", "write": "on"}
+
+
+def self_signed(folder, name):
+    """A server's TLS context for a name such as `DNS:host`, and the certificate that a client must trust."""
+    key, certificate = folder / "key.pem", folder / "certificate.pem"
+    options = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=mock"
+    files = ["-addext", f"subjectAltName={name}", "-keyout", key, "-out", certificate]
+    subprocess.run(["openssl", *options.split(), *files], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    return tls, certificate
 
 
 def web(person=None, **options):

@@ -1,8 +1,16 @@
-import pytest
+import base64
 
-from tests.oauth.support import ALLOW, CALLBACK, Agent, post, query_of, register, rest, web
+import pytest
+from django.core.cache import cache
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from accounts.oauth.clients import GRANTS
+from tests.oauth.support import ALLOW, CALLBACK, VERIFIER, Agent, post, query_of, register, rest, web
 
 pytestmark = pytest.mark.django_db
+OTHER_PARAMETERS = ["client_secret", "code_verifier", "redirect_uri", "refresh_token", "device_code", "token"]
+OTHER_PARAMETERS += ["resource", "scope", "claims", "user", "client", "scopes"]
 
 
 def test_a_401_leads_to_every_endpoint():
@@ -14,6 +22,30 @@ def test_a_401_leads_to_every_endpoint():
     assert resource["authorization_servers"] == [server["issuer"]]
     preflight = web().options(server["token_endpoint"])
     assert (preflight.status_code, preflight["Access-Control-Allow-Origin"]) == (204, "*")
+
+
+def test_only_a_token_that_was_sent_is_called_invalid():
+    assert "error=" not in web().get("/api/v1/patterns")["WWW-Authenticate"]
+    assert 'error="invalid_token"' in rest({"access_token": "worn out"})["WWW-Authenticate"]
+
+
+def test_the_only_redirect_need_not_be_named_and_an_empty_parameter_is_left_out(author):
+    agent = Agent(redirect_uris=["http://localhost:8787/callback"])
+    answer = web(author).post(agent.consent_url(redirect_uri=None, resource="", state=""), ALLOW)
+    assert answer["Location"].startswith("http://localhost:8787/callback?code=")
+    code = query_of(answer)["code"]
+    assert agent.exchange(code, redirect_uri=f"{CALLBACK}/other").status_code == 400
+    assert (
+        agent.token("authorization_code", code=code, code_verifier=VERIFIER, resource="").status_code == 200
+    )
+    of_two = Agent(redirect_uris=[CALLBACK, f"{CALLBACK}/other"])
+    assert web(author).get(of_two.consent_url(redirect_uri=None)).status_code == 422
+
+
+def test_a_parameter_that_is_repeated_or_missing_is_an_invalid_request(author):
+    assert web(author).post(Agent().consent_url() + "&state=again", ALLOW).status_code == 422
+    for form in ({"grant_type": "refresh_token", "refresh_token": ["one", "two"]}, {}):
+        assert web().post("/oauth/token", form).json()["error"] == "invalid_request"
 
 
 def test_the_answer_names_the_issuer_and_returns_the_state(author):
@@ -52,7 +84,9 @@ def test_a_loopback_client_may_come_back_on_any_port_but_no_other_path(author, r
         {"code_challenge_method": "plain"},
         {"response_type": "token"},
         {"redirect_uri": "https://other.example/callback"},
-        {"redirect_uri": None},
+        {"redirect_uri": f"{CALLBACK}?then=elsewhere"},
+        {"redirect_uri": f"{CALLBACK};then=elsewhere"},
+        {"redirect_uri": "http://localhost:99999/callback"},
         {"resource": "https://other.example/mcp"},
         {"client_id": "unknown"},
         {"client_id": "a\x00"},
@@ -82,7 +116,7 @@ def test_unsafe_registrations_are_refused(metadata):
     assert register(**metadata).status_code == 400
 
 
-def test_an_office_can_register_but_not_without_end():
+def test_an_office_can_register_but_not_without_end(minute_stands_still):
     assert [register().status_code for _ in range(61)] == [201] * 60 + [429]
 
 
@@ -92,6 +126,21 @@ def test_a_client_with_a_secret_needs_it_and_still_needs_a_person(author):
     assert agent.exchange(agent.code(author)).status_code == 401
     assert agent.exchange(agent.code(author), client_secret=secret).status_code == 200
     assert agent.token("client_credentials", client_secret=secret).json()["error"] == "unsupported_grant_type"
+
+
+def test_a_secret_may_come_by_basic_authentication_and_takes_no_password_hash(author, monkeypatch):
+    monkeypatch.setattr("allauth.idp.oidc.models.check_password", lambda *given: pytest.fail("Slow"))
+    client = register(token_endpoint_auth_method="client_secret_basic").json()
+
+    def exchange(secret):
+        login = base64.b64encode(f"{client['client_id']}:{secret}".encode()).decode()
+        form = {"code": Agent(client["client_id"]).code(author), "code_verifier": VERIFIER}
+        form["grant_type"] = "authorization_code"
+        return web().post("/oauth/token", form, headers={"Authorization": f"Basic {login}"})
+
+    refused = exchange("wrong")
+    assert (refused.status_code, refused["WWW-Authenticate"]) == (401, 'Basic realm="Teamlore"')
+    assert exchange(client["client_secret"]).status_code == 200
 
 
 @pytest.mark.django_db(transaction=True)
@@ -112,9 +161,18 @@ def test_a_token_is_good_at_this_address_only(author, resource):
     assert rest(tokens, host="127.0.0.1").status_code == 401
 
 
-@pytest.mark.parametrize("path", ["token", "revoke", "device-code", "register"])
-@pytest.mark.parametrize("fields", [{}, {"grant_type": "refresh_token", "client_id": "é", "token": "%"}])
-def test_nonsense_gets_an_oauth_error(path, fields):
-    response = post(f"/oauth/{path}", **fields)
-    assert response.status_code in (400, 401)
-    assert response.json()["error"]
+@settings(suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture])
+@given(st.sampled_from(["token", "revoke", "device-code", "register"]), st.data())
+def test_nonsense_gets_an_oauth_error(author, path, data):
+    agent = Agent(grant_types=GRANTS)
+    odd = st.sampled_from(["", "é", "%", "\x00", "a b", "https:", "x" * 300, "{}"])
+    names = st.sampled_from([*OTHER_PARAMETERS, "code", "client_id", "grant_type"])
+    usual = {
+        "client_id": agent.id,
+        "grant_type": data.draw(st.sampled_from(GRANTS)),
+        "code": agent.code(author),
+    }
+    response = post(f"/oauth/{path}", **usual | data.draw(st.dictionaries(names, odd, max_size=4)))
+    cache.clear()
+    # Anyone may ask for a device code, or give up a token that is none.
+    assert response.json()["error"] if response.status_code != 200 else path in ("revoke", "device-code")

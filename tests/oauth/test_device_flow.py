@@ -44,6 +44,6 @@ def test_a_code_expires(terminal, author):
     assert poll(terminal)["error"] == "expired_token"
 
 
-def test_codes_cannot_be_tried_without_end(author):
+def test_codes_cannot_be_tried_without_end(author, minute_stands_still):
     browser = web(author)
     assert [browser.get("/oauth/device?code=B").status_code for _ in range(11)] == [200] * 10 + [429]

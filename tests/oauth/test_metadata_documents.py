@@ -1,14 +1,12 @@
 """A client whose id is a URL, served by a mock on loopback."""
 
 import json
-import ssl
-import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from tests.oauth.support import ALLOW, CALLBACK, Agent, rest, web
+from tests.oauth.support import ALLOW, CALLBACK, Agent, rest, self_signed, web
 
 REMOTE_HTTP = "http://agent.example/callback"
 
@@ -25,22 +23,19 @@ class Document(BaseHTTPRequestHandler):
         }
         self.send_response(200)
         self.end_headers()
-        self.wfile.write(json.dumps(document).encode())
+        self.wfile.write(json.dumps(document | self.server.changes).encode())
 
 
 @pytest.fixture
 def publisher(tmp_path, monkeypatch, settings):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    options = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=mock"
-    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
-    subprocess.run(["openssl", *options.split(), *names], check=True, capture_output=True)
+    tls, certificate = self_signed(tmp_path, "IP:127.0.0.1")
+    monkeypatch.setattr("allauth.idp.oidc.internal.cimd.FETCH_TIMEOUT", 60)
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
     with HTTPServer(("127.0.0.1", 0), Document) as server:
         server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.fetches, server.url = 0, f"https://127.0.0.1:{server.server_port}/client.json"
+        server.changes = {}
         settings.IDP_OIDC_CIMD_ALLOWED_HOSTS = [f"127.0.0.1:{server.server_port}"]
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -58,6 +53,20 @@ def test_a_document_cannot_grant_itself_what_registration_refuses(publisher, aut
     agent = Agent(publisher.url)
     assert web(author).post(agent.consent_url(redirect_uri=REMOTE_HTTP), ALLOW).status_code == 422
     assert agent.token("client_credentials").json()["error"] == "unsupported_grant_type"
+
+
+def test_a_document_that_lists_less_still_gets_what_the_person_allows(publisher, author):
+    publisher.changes = {"grant_types": ["authorization_code"], "scope": "read"}
+    agent = Agent(publisher.url)
+    assert agent.refresh(agent.connect(author)).json()["scope"] == "read write offline_access"
+
+
+@pytest.mark.parametrize(("supported", "status"), [(None, 422), (["private_key_jwt", "none"], 303)])
+def test_a_client_that_insists_on_its_key_is_not_taken_for_a_public_one(publisher, author, supported, status):
+    publisher.changes = {"token_endpoint_auth_method": "private_key_jwt"}
+    if supported:
+        publisher.changes["token_endpoint_auth_methods_supported"] = supported
+    assert web(author).post(Agent(publisher.url).consent_url(), ALLOW).status_code == status
 
 
 @pytest.mark.parametrize("listed", [[], ["127.0.0.1"]], ids=["no host", "no port"])

@@ -1,7 +1,6 @@
 """The official SDK's client and a real browser, against the running application."""
 
 import asyncio
-import shutil
 from datetime import timedelta
 
 import httpx2
@@ -16,6 +15,7 @@ from mcp.client.oauth import BrowserAuth
 from playwright.async_api import async_playwright
 
 from accounts.oauth.models import Connection
+from tests.browser.support import PATIENCE_MS, launch
 from tests.mcp.support import live_portal  # noqa: F401
 from tests.oauth.support import ALLOW, web
 
@@ -64,14 +64,15 @@ def test_the_sdk_goes_from_a_401_to_a_tool_call_and_a_refresh(live_portal, autho
 
 
 @pytest.mark.browser
-def test_a_person_signs_in_and_consents_in_a_browser(live_portal, author):  # noqa: F811
+def test_a_person_signs_in_and_consents_in_a_browser(live_portal, author, tmp_path):  # noqa: F811
     author.user.set_password(PASSWORD)
     author.user.save()
 
     async def consent(url):
         async with async_playwright() as playwright:
-            browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            browser = await launch(playwright, tmp_path)
             page = await browser.new_page()
+            page.set_default_timeout(PATIENCE_MS)
             await page.goto(url)
             await page.fill("[name=login]", author.user.email)
             await page.fill("[name=password]", PASSWORD)

@@ -56,7 +56,8 @@ def test_once_the_answer_is_in_use_only_a_race_is_forgiven(agent, first):
 def test_another_client_can_neither_refresh_nor_revoke(agent, first):
     other = Agent()
     assert other.refresh(first).status_code == 400
-    post("/oauth/revoke", client_id=other.id, token=first["refresh_token"])
+    assert post("/oauth/revoke", client_id=other.id, token=first["refresh_token"]).status_code == 400
+    assert post("/oauth/revoke", client_id=other.id, token="unknown").status_code == 200
     assert rest(agent.refresh(first).json()).status_code == 200
 
 
@@ -79,6 +80,15 @@ def test_removal_ends_it_even_if_the_person_returns(agent, first, owner, author)
     remove_member(owner, author.user)
     add_member(owner, author.user.email, "member")
     assert_ended(agent, first)
+
+
+def test_removal_from_another_team_ends_it_there_only(agent, author, outsider):
+    add_member(outsider, author.user.email, "member")
+    tokens = agent.connect(author)
+    remove_member(outsider, author.user)
+    add_member(outsider, author.user.email, "member")
+    tokens = agent.refresh(tokens).json()
+    assert (rest(tokens).status_code, rest(tokens, "/api/v1/team?team=elsewhere").status_code) == (200, 401)
 
 
 def test_it_lapses_with_the_sso_login_and_returns_with_the_next(agent, first, author, settings):

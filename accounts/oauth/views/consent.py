@@ -12,21 +12,22 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.csp import csp_override
-from oauthlib.oauth2.rfc6749.errors import InvalidClientIdError, OAuth2Error
+from oauthlib.oauth2.rfc6749.errors import OAuth2Error
 
 from accounts.actors import Actor
 from accounts.errors import Invalid, RateLimited
 from accounts.oauth import devices
-from accounts.oauth.clients import LOOPBACK, is_safe_redirect
-from accounts.oauth.terms import origin_at, scopes_for
-from accounts.oauth.views.endpoint import audience, refuse_nul, within_limit
+from accounts.oauth.clients import is_registered_redirect, is_safe_redirect, known_client
+from accounts.oauth.terms import LOOPBACK, origin_at, scopes_for
+from accounts.oauth.views.endpoint import audience, check_parameters, within_limit
 from accounts.queries import memberships_of
 from accounts.views.acting import page
 
 HEEDED = ("client_id", "redirect_uri", "response_type", "state", "code_challenge", "code_challenge_method")
 UNKNOWN_CLIENT = (
     "This agent is not registered here. Clear its saved sign-in and connect again. "
-    "If its id is a URL, the operator must list that host in TEAMLORE_OAUTH_CLIENT_HOSTS."
+    "If its id is a URL, the operator must list that host in TEAMLORE_OAUTH_CLIENT_HOSTS, "
+    "and the document there must describe a public client."
 )
 
 
@@ -35,10 +36,14 @@ UNKNOWN_CLIENT = (
 @page
 def authorize(request: HttpRequest, actor: Actor) -> HttpResponse:
     """A faulty request gets a page, not a redirect: anyone can register any address."""
-    given = {name: request.GET[name] for name in HEEDED if name in request.GET}
     scopes = scopes_for(request.GET.get("scope", ""))
-    uri = f"{request.path}?{urlencode(given | {'scope': ' '.join(scopes)})}"
-    client, target = _checked(request, given, uri), given["redirect_uri"]
+    try:
+        client, given = _checked(request)
+        uri = f"{request.path}?{urlencode(given | {'scope': ' '.join(scopes)})}"
+        get_server().validate_authorization_request(uri)
+    except OAuth2Error as error:
+        raise Invalid(f"The agent's request was refused. {error.description or error.error}") from None
+    target = given["redirect_uri"]
     if request.method != "POST":
         return _ask(request, client, scopes, **_destination(target))
     if granted := _granted(request, scopes):
@@ -69,22 +74,27 @@ def device(request: HttpRequest, actor: Actor) -> HttpResponse:
     return render(request, "idp/decided.html", {"allowed": bool(granted)})
 
 
-def _checked(request: HttpRequest, given: dict[str, str], uri: str) -> Client:
+def _checked(request: HttpRequest) -> tuple[Client, dict[str, str]]:
+    """The client and its request, after the checks of OAuth 2.1 that allauth does not make."""
+    check_parameters(request)
+    get_validator_context().requested_resources = audience(request)
+    given = {name: value for name in HEEDED if (value := request.GET.get(name))}
     if given.get("response_type") != "code":
         raise Invalid("The agent must ask for response_type=code.")
     challenge = given.get("code_challenge", "")
     if given.get("code_challenge_method") != "S256" or not re.fullmatch(r"[A-Za-z0-9_-]{43}", challenge):
         raise Invalid("The agent must use PKCE, with code_challenge_method=S256.")
-    if not is_safe_redirect(given.get("redirect_uri", "")):
+    if not (client := known_client(given.get("client_id", ""))):
+        raise Invalid(UNKNOWN_CLIENT)
+    registered = client.get_redirect_uris()
+    target = given.setdefault("redirect_uri", registered[0] if len(registered) == 1 else "")
+    if not is_registered_redirect(client, target):
+        raise Invalid("The agent must name a redirect_uri that it registered.")
+    if not is_safe_redirect(target):
         raise Invalid("The agent's redirect_uri must be https, http on loopback, or an app's own scheme.")
-    try:
-        refuse_nul(request)
-        get_validator_context().requested_resources = audience(request)
-        return get_server().validate_authorization_request(uri)[1]["request"].client
-    except InvalidClientIdError:
-        raise Invalid(UNKNOWN_CLIENT) from None
-    except OAuth2Error as error:
-        raise Invalid(f"The agent's request was refused. {error.description or error.error}") from None
+    # allauth compares again, and would hold `localhost` to its port.
+    client.set_redirect_uris([target])
+    return client, given
 
 
 def _destination(redirect_uri: str) -> dict[str, Any]:

@@ -6,7 +6,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import reverse
 from oauthlib.oauth2.rfc6749.errors import CustomOAuth2Error
 
-from accounts.oauth.clients import GRANTS, Registration
+from accounts.oauth.clients import GRANTS
+from accounts.oauth.registration import Registration
 from accounts.oauth.terms import SCOPES, origin_at
 from accounts.oauth.views.endpoint import endpoint, limit
 

@@ -28,7 +28,7 @@ def endpoint(method: str) -> Callable[[View], View]:
         def respond(request: HttpRequest, **arguments: Any) -> HttpResponse:
             try:
                 if request.method == method:
-                    refuse_nul(request)
+                    check_parameters(request)
                     response = view(request, **arguments)
                 else:
                     status = 204 if request.method == "OPTIONS" else 405
@@ -41,6 +41,8 @@ def endpoint(method: str) -> Callable[[View], View]:
                 log_failure("An OAuth call", error)
                 answer = {"error": "temporarily_unavailable", "error_description": cause}
                 response = JsonResponse(answer, status=503)
+            if response.status_code == 401:
+                response["WWW-Authenticate"] = 'Basic realm="Teamlore"'
             if response.status_code == 429:
                 response["Retry-After"] = 60
             for name, value in HEADERS.items():
@@ -52,9 +54,12 @@ def endpoint(method: str) -> Callable[[View], View]:
     return decorate
 
 
-def refuse_nul(request: HttpRequest) -> None:
+def check_parameters(request: HttpRequest) -> None:
     if "%00" in request.GET.urlencode() + request.POST.urlencode():
         raise InvalidRequestError("A parameter holds a NUL character.")
+    for name, values in (*request.GET.lists(), *request.POST.lists()):
+        if len(values) > 1 and name != "resource":
+            raise InvalidRequestError("A parameter is given more than once.")
 
 
 def within_limit(request: HttpRequest, action: str) -> bool:
@@ -69,6 +74,7 @@ def limit(request: HttpRequest, action: str) -> None:
 def audience(request: HttpRequest) -> list[str]:
     """Every token is for this portal alone, whether or not the client names it (RFC 8707)."""
     host = request.get_host()
-    if not names_this_portal(request.GET.getlist("resource") + request.POST.getlist("resource"), host):
+    named = request.GET.getlist("resource") + request.POST.getlist("resource")
+    if not names_this_portal(filter(None, named), host):
         raise CustomOAuth2Error("invalid_target", f"The only resource here is {resource_at(host)}.")
     return [resource_at(host)]

@@ -3,8 +3,9 @@
 import json
 import uuid
 from typing import Any
+from urllib.parse import urlencode
 
-from allauth.idp.oidc.internal.clientkit import lookup_client, lookup_public_client
+from allauth.core.internal.httpkit import extract_basic_auth
 from allauth.idp.oidc.internal.oauthlib.server import get_server
 from allauth.idp.oidc.internal.oauthlib.utils import convert_response, extract_params, get_validator_context
 from allauth.idp.oidc.models import Client, Token
@@ -14,8 +15,9 @@ from django.urls import reverse
 from oauthlib.oauth2.rfc6749 import errors
 
 from accounts.errors import Unauthenticated
+from accounts.lapsing import Lapsed
 from accounts.oauth import connections, devices
-from accounts.oauth.clients import GRANTS
+from accounts.oauth.clients import GRANTS, known_client
 from accounts.oauth.models import Connection
 from accounts.oauth.terms import origin_at, scopes_for
 from accounts.oauth.views.endpoint import audience, endpoint, limit
@@ -25,25 +27,27 @@ POLL_SECONDS = 2
 
 @endpoint("POST")
 def token(request: HttpRequest) -> HttpResponse:
-    grant = request.POST.get("grant_type")
+    if not (grant := request.POST.get("grant_type")):
+        raise errors.InvalidRequestError("Send grant_type in a form-encoded body.")
     if grant not in GRANTS:
         raise errors.UnsupportedGrantTypeError
-    context = get_validator_context()
-    context.requested_resources = audience(request)
-    if client_id := request.POST.get("client_id"):
-        # This may fetch a metadata document, which must not hold the database's lock.
-        context.clients[client_id] = lookup_client(client_id)
+    get_validator_context().requested_resources = audience(request)
+    client = _caller(request)
     with transaction.atomic():
-        hooks = [_device_consent(request)] if grant == Client.GrantType.DEVICE_CODE else []
+        hooks = [_device_consent(request, client)] if grant == Client.GrantType.DEVICE_CODE else []
         presented = _find(request.POST.get("refresh_token", "")) if grant == "refresh_token" else None
         connection = _connection_of(presented)
-        headers, body, status = get_server(pre_token=hooks).create_token_response(*_parameters(request))
+        headers, body, status = get_server(pre_token=hooks).create_token_response(
+            *_parameters(request, client)
+        )
         try:
             if status == 200:
                 _settle(json.loads(body), presented, connection)
         except Unauthenticated as refusal:
             Token.objects.filter(pk__in=[each.pk for each in _issued(json.loads(body))]).delete()
-            return JsonResponse({"error": "invalid_grant", "error_description": str(refusal)}, status=400)
+            answer = {"error": "invalid_grant", "error_description": str(refusal)}
+            # Other clients start again in a browser. `teamlore login` has none, and keeps its token.
+            return JsonResponse(answer | {"resumes": isinstance(refusal, Lapsed)}, status=400)
     response: HttpResponse = convert_response(headers, body, status)
     return response
 
@@ -51,13 +55,18 @@ def token(request: HttpRequest) -> HttpResponse:
 @endpoint("POST")
 def revoke(request: HttpRequest) -> HttpResponse:
     """Giving up a refresh token ends the connection (RFC 7009)."""
-    given = _find(request.POST.get("token", ""))
+    secret = request.POST.get("token", "")
+    client = _caller(request)
     with transaction.atomic():
-        connection = _connection_of(given)
-        answer = get_server().create_revocation_response(*_parameters(request))
-        if connection and not _find(request.POST["token"]):
-            connections.end(connection)
-    response: HttpResponse = convert_response(*answer)
+        connection = _connection_of(_find(secret))
+        headers, body, status = get_server().create_revocation_response(*_parameters(request, client))
+        if status == 200:
+            kinds = (Token.Type.ACCESS_TOKEN, Token.Type.REFRESH_TOKEN)
+            if Token.objects.by_value(secret).filter(type__in=kinds).exists():
+                raise errors.InvalidGrantError("This token was issued to another client.")
+            if connection:
+                connections.end(connection)
+    response: HttpResponse = convert_response(headers, body, status)
     return response
 
 
@@ -65,8 +74,8 @@ def revoke(request: HttpRequest) -> HttpResponse:
 def device_code(request: HttpRequest) -> HttpResponse:
     limit(request, "device_request")
     audience(request)
-    client = lookup_public_client(request.POST.get("client_id", ""))
-    if client is None:
+    client = _caller(request)
+    if client.type != Client.Type.PUBLIC:
         raise errors.InvalidClientError
     if Client.GrantType.DEVICE_CODE not in client.get_grant_types():
         raise errors.UnauthorizedClientError
@@ -84,17 +93,32 @@ def device_code(request: HttpRequest) -> HttpResponse:
     )
 
 
-def _parameters(request: HttpRequest) -> tuple[Any, ...]:
+def _caller(request: HttpRequest) -> Client:
+    """The client that the request names. allauth checks its secret."""
+    in_form = request.POST.get("client_id", "")
+    in_header, _ = extract_basic_auth({"Authorization": request.headers.get("Authorization", "")})
+    if in_header and ("\x00" in in_header or in_form not in ("", in_header)):
+        raise errors.InvalidClientError
+    if not (client := known_client(in_header or in_form)):
+        raise errors.InvalidClientError
+    return client
+
+
+def _parameters(request: HttpRequest, client: Client) -> tuple[Any, ...]:
     """Without `scope`, a token has what was consented to. A client may well repeat what it first asked."""
     _, method, _, headers = extract_params(request)
-    given = request.POST.copy()
-    for ignored in ("scope", "token_type_hint"):
-        given.pop(ignored, None)
-    return request.path, method, given.urlencode(), headers
+    heeded = set(request.POST) - {"scope", "token_type_hint"}
+    given = {name: value for name in heeded if (value := request.POST.get(name))}
+    # allauth fails if the id came in the Authorization header alone.
+    given["client_id"] = client.pk
+    # OAuth 2.1 lets a client leave it out here, since PKCE binds the code. oauthlib still wants it.
+    if "code" in given and (code := Token.objects.lookup(Token.Type.AUTHORIZATION_CODE, given["code"])):
+        given.setdefault("redirect_uri", code.get_redirect_uri())
+    return request.path, method, urlencode(given), headers
 
 
-def _device_consent(request: HttpRequest) -> Any:
-    claim = request.POST.get("client_id", ""), request.POST.get("device_code", "")
+def _device_consent(request: HttpRequest, client: Client) -> Any:
+    claim = client.pk, request.POST.get("device_code", "")
     device = devices.collect(*claim)
     context = get_validator_context()
     context.authorized_device_code, context.grant_id = claim, uuid.uuid4().hex
