@@ -4,12 +4,15 @@ import base64
 import re
 import sys
 import uuid
+from typing import cast
 from urllib.parse import quote, urlencode
 
 from portal.client import jsonrpc, stdio
-from portal.client.config import Portal, PortalError
-from portal.client.connection import Connections, Reply
+from portal.client.config import Portal
+from portal.client.connection import Connections
+from portal.client.errors import PortalError
 from portal.client.jsonrpc import Message
+from portal.client.transport import Reply
 
 CALLS_AT_ONCE = 8
 # Both lie under the clients' own deadlines, so that the agent hears the cause and not a bare timeout.
@@ -41,29 +44,38 @@ class Bridge:
             # Clients keep a server's standard error, which is where a person looks when it does not start.
             print(f"teamlore: {error}", file=sys.stderr)
             return jsonrpc.failure(request, str(error))
-        if request["method"] == "initialize" and "result" in answer:
-            self._agreed_version = answer["result"].get("protocolVersion", "")
+        match request["method"], answer:
+            case "initialize", {"result": {"protocolVersion": str(agreed)}}:
+                self._agreed_version = agreed
         return answer
 
     def _relay(self, request: Message) -> Message:
         timeout = CALL_SECONDS if request["method"] == "tools/call" else HANDSHAKE_SECONDS
         headers = self._headers | self._protocol_headers(request)
         reply = self._connections.request("POST", self._path, jsonrpc.encode(request), headers, timeout)
-        if isinstance(reply.body, dict) and reply.body.get("id") == request["id"] and "jsonrpc" in reply.body:
-            return reply.body
+        if _answers(reply.body, request):
+            return cast(Message, reply.body)
         raise PortalError(f"The portal at {self._connections.portal.url} answered {_describe(reply)}")
 
     def _protocol_headers(self, request: Message) -> dict[str, str]:
         method = request["method"]
         if version := jsonrpc.version_of(request):
             headers = {"MCP-Protocol-Version": version, "Mcp-Method": method}
-            if name := jsonrpc.params_of(request).get(NAMING_PARAMETER.get(method, "")):
-                headers["Mcp-Name"] = str(name)
+            name = jsonrpc.params_of(request).get(NAMING_PARAMETER.get(method, "name"))
+            if method in NAMING_PARAMETER and isinstance(name, str):
+                headers["Mcp-Name"] = name
         elif self._agreed_version and method != "initialize":
             headers = {"MCP-Protocol-Version": self._agreed_version}
         else:
             headers = {}
         return {header: _header_value(value) for header, value in headers.items()}
+
+
+def _answers(body: object, request: Message) -> bool:
+    match body:
+        case {"jsonrpc": "2.0", "id": id, "result": dict()} | {"jsonrpc": "2.0", "id": id, "error": dict()}:
+            return jsonrpc.is_id(id) and id == request["id"]
+    return False
 
 
 def _header_value(value: str) -> str:

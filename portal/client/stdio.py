@@ -5,13 +5,16 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import BinaryIO
 from weakref import WeakValueDictionary
 
 from patterns import limits
 from portal.client import jsonrpc
-from portal.client.jsonrpc import Message
+from portal.client.jsonrpc import Message, Unreadable
+
+type Job = Callable[[], Message | None]
 
 
 def claim_stdout() -> BinaryIO:
@@ -23,41 +26,57 @@ def claim_stdout() -> BinaryIO:
 
 def serve(answer: Callable[[Message], Message], wire: BinaryIO, *, calls_at_once: int) -> None:
     """Answer each request, and return when the input has ended and the last answer is written."""
-    writing = threading.Lock()
-    waiting: WeakValueDictionary[str, Future[None]] = WeakValueDictionary()
+    jobs, writing = Jobs(answer), threading.Lock()
 
-    def write(message: Message) -> None:
-        with writing, contextlib.suppress(BrokenPipeError):
-            wire.write(jsonrpc.encode(message) + b"\n")
-            wire.flush()
-
-    def respond(request: Message) -> None:
-        try:
-            write(answer(request))
-        except Exception as error:
-            # An unanswered request would leave the agent waiting.
-            write(jsonrpc.failure(request, f"Teamlore failed unexpectedly ({type(error).__name__})."))
+    def respond(work: list[Job], batched: bool) -> None:
+        if answers := [found for job in work if (found := job())]:
+            line = jsonrpc.encode(answers if batched else answers[0]) + b"\n"
+            with writing, contextlib.suppress(BrokenPipeError):
+                wire.write(line)
+                wire.flush()
 
     # Tool calls have threads of their own, so that a slow one holds up no ping or tool list.
     with ThreadPoolExecutor(calls_at_once) as calls, ThreadPoolExecutor(4) as others:
         for line in _lines(sys.stdin.buffer):
-            try:
-                message = jsonrpc.parse(line)
-            except jsonrpc.Unreadable as unreadable:
-                write(unreadable.answer)
-                continue
-            method, params = message.get("method"), message.get("params")
-            if method == "notifications/cancelled" and isinstance(params, dict):
-                if call := waiting.get(repr(params.get("requestId"))):
-                    call.cancel()
-            elif "id" not in message or method is None:
-                # The server keeps no session, so notifications and responses have nothing to act on.
-                continue
-            elif method == "initialize":
-                respond(message)
+            items, batched = jsonrpc.unpack(line)
+            work = [jobs.take(item) for item in items]
+            messages = [item for item in items if not isinstance(item, Unreadable)]
+            methods = {each["method"] for each in messages if jsonrpc.is_request(each)}
+            if not methods or "initialize" in methods:
+                respond(work, batched)
             else:
-                threads = calls if method == "tools/call" else others
-                waiting[repr(message["id"])] = threads.submit(respond, message)
+                (calls if "tools/call" in methods else others).submit(respond, work, batched)
+
+
+class Jobs:
+    """Turns each message into the work that gives its answer, or None where none is owed."""
+
+    def __init__(self, answer: Callable[[Message], Message]) -> None:
+        self._answer = answer
+        self._under_way: WeakValueDictionary[str | int, threading.Event] = WeakValueDictionary()
+
+    def take(self, item: Message | Unreadable) -> Job:
+        if isinstance(item, Unreadable):
+            return lambda: item.answer
+        if jsonrpc.is_request(item):
+            cancelled = self._under_way[item["id"]] = threading.Event()
+            return partial(self._attempt, item, cancelled)
+        match item:
+            case {"method": "notifications/cancelled", "params": {"requestId": id}} if jsonrpc.is_id(id):
+                if event := self._under_way.get(id):
+                    event.set()
+        # The server keeps no session, so other notifications and responses have nothing to act on.
+        return lambda: None
+
+    def _attempt(self, request: Message, cancelled: threading.Event) -> Message | None:
+        if cancelled.is_set():
+            return None
+        try:
+            answer = self._answer(request)
+        except Exception as error:
+            # An unanswered request would leave the agent waiting.
+            answer = jsonrpc.failure(request, f"Teamlore failed unexpectedly ({type(error).__name__}).")
+        return None if cancelled.is_set() else answer
 
 
 def _lines(stream: BinaryIO) -> Iterator[bytes]:

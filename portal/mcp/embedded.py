@@ -45,28 +45,20 @@ class Embedded:
         self.background: Background | None = None
 
     def answer(self, request: Message) -> Message:
-        if refusal := greeting.refuse_version(request):
+        if refusal := greeting.refuse_envelope(request):
             return refusal
-        method = request["method"]
-        if method not in NEEDING_THE_STORE or (
-            method in greeting.EMPTY_LISTS and not self._toolset.resources
-        ):
+        if request["method"] not in NEEDING_THE_STORE:
             return greeting.greet(request, self._toolset)
-        params = jsonrpc.params_of(request)
-        name, arguments = params.get("name"), params.get("arguments") or {}
-        if method == "tools/call" and not (isinstance(name, str) and isinstance(arguments, dict)):
-            text = "tools/call needs a name, and an object as arguments."
-            return jsonrpc.error(request, jsonrpc.INVALID_PARAMS, text)
         try:
             self._boot()
-            if method != "tools/call":
-                return self._offer(request)
-            return jsonrpc.result(request, self._call(str(name), arguments))
+            return self._from_store(request)
         except Refusal as refused:
             return jsonrpc.failure(request, str(refused))
         except Exception as error:
+            from accounts.failures import outage
+
             # Tools report their own failures, so this one is about the home folder or the settings.
-            text = f"Teamlore cannot open its store: {error}"
+            text = outage(error) or f"Teamlore cannot open its store: {error}"
             print(text, file=sys.stderr)
             return jsonrpc.failure(request, text)
 
@@ -93,30 +85,17 @@ class Embedded:
                     self.background.run_light_jobs()
                 self._booted = True
 
-    def _call(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        from accounts.auth import local_actor
-        from portal.mcp.calls import call_tool
-        from portal.mcp.executor import with_connection
-
-        def work() -> dict[str, Any]:
-            return call_tool(self._toolset, name, Call(local_actor(self._session), arguments, self._project))
-
-        return with_connection(work)
-
-    def _offer(self, request: Message) -> Message:
+    def _from_store(self, request: Message) -> Message:
         from accounts.auth import local_actor
         from portal.mcp.executor import with_connection
         from portal.mcp.offers import Unanswerable, answer_offer
 
-        method, params = request["method"], jsonrpc.params_of(request)
-
         def work() -> dict[str, Any]:
-            return answer_offer(self._toolset, method, params, local_actor(self._session), self._project)
+            call = Call(local_actor(self._session), {}, self._project)
+            params, version = jsonrpc.params_of(request), jsonrpc.version_of(request)
+            return answer_offer(self._toolset, request["method"], params, call, version)
 
         try:
-            value = with_connection(work)
+            return greeting.signed(request, with_connection(work))
         except Unanswerable as refused:
             return jsonrpc.error(request, refused.code, str(refused), **refused.data)
-        if jsonrpc.version_of(request) and method.startswith("resources/"):
-            value |= greeting.UNCACHED
-        return greeting.signed(request, value)

@@ -11,12 +11,10 @@ from accounts.actors import Actor
 from accounts.auth import Reader, actor_for_token
 from accounts.errors import RateLimited, Refusal, Unauthenticated
 from accounts.failures import log_failure, outage
-from accounts.oauth.terms import InsufficientScope, challenge
+from accounts.oauth.terms import LOOPBACK, InsufficientScope, NoToken, challenge
 from portal.mcp.executor import in_database_thread
 from portal.mcp.tools import Toolset
 from portal.requests import header_text
-
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def check_address(request: Request) -> None:
@@ -32,8 +30,7 @@ def check_address(request: Request) -> None:
 async def authenticate(request: Request) -> Actor:
     try:
         session = request.headers.get("teamlore-session", "")
-        team = header_text(request.headers.get("teamlore-team", "")) or request.query_params.get("team", "")
-        host = request.headers.get("host", "")
+        team, host = named(request, "team"), request.headers.get("host", "")
         return await in_database_thread(actor_for_token, _bearer_token(request), session, team, host)
     except Unauthenticated as refusal:
         raise _challenged(request, refusal) from None
@@ -56,6 +53,11 @@ def check_scope(request: Request, actor: Actor, toolset: Toolset, message: objec
                 raise _challenged(request, InsufficientScope())
 
 
+def named(request: Request, what: str) -> str:
+    """The team or the project, from a header or else from the query."""
+    return header_text(request.headers.get(f"teamlore-{what}", "")) or request.query_params.get(what, "")
+
+
 def _challenged(request: Request, refusal: Refusal) -> HTTPException:
     header = challenge(request.headers.get("host", ""), refusal)
     return HTTPException(refusal.status, str(refusal), {"WWW-Authenticate": header})
@@ -65,9 +67,7 @@ def _bearer_token(request: Request) -> str:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     token = token.strip()
     if scheme.lower() != "bearer" or not token:
-        raise Unauthenticated(
-            "Send the header `Authorization: Bearer TOKEN`. Create a token with `teamlore token create`."
-        )
+        raise NoToken
     if token.startswith(("$", "{env:", "%")):
         raise Unauthenticated(
             "The token is the name of a variable, which the client did not expand. "

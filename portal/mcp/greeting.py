@@ -4,6 +4,7 @@ Over HTTP the SDK does this. On stdio its import alone would take ten times as l
 start, and agents drop a server that is slow to list its tools. A test holds the two to the same answers.
 """
 
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -14,8 +15,8 @@ from portal.mcp.tools import Toolset
 HANDSHAKE_VERSIONS = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"]
 STATELESS_VERSIONS = ["2026-07-28"]
 UNSUPPORTED_VERSION = -32022
-# Where no toolset has resources, their list needs no database.
-EMPTY_LISTS = {"resources/list": "resources"}
+CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
+BAD_CURSOR = "This cursor is not one that the server gave."
 CAPABILITIES = {
     "prompts": {"listChanged": False},
     "resources": {"subscribe": False, "listChanged": False},
@@ -24,47 +25,48 @@ CAPABILITIES = {
 UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
 
 
-def refuse_version(request: Message) -> Message | None:
-    requested = jsonrpc.version_of(request)
-    if not requested or requested in STATELESS_VERSIONS:
+def refuse_envelope(request: Message) -> Message | None:
+    """Check what stands in for a handshake from 2026-07-28 on."""
+    meta, requested = jsonrpc.meta_of(request), jsonrpc.version_of(request)
+    if jsonrpc.VERSION_KEY not in meta or request["method"] == "initialize":
         return None
-    text = "Unsupported protocol version"
-    return jsonrpc.error(
-        request, UNSUPPORTED_VERSION, text, supported=STATELESS_VERSIONS, requested=requested
-    )
+    if not requested or CAPABILITIES_KEY not in meta:
+        text = f"params._meta needs {jsonrpc.VERSION_KEY} as a string, and {CAPABILITIES_KEY}."
+        return jsonrpc.error(request, jsonrpc.INVALID_PARAMS, text)
+    if requested not in STATELESS_VERSIONS:
+        data = {"supported": STATELESS_VERSIONS, "requested": requested}
+        return jsonrpc.error(request, UNSUPPORTED_VERSION, "Unsupported protocol version", **data)
+    return None
 
 
 def greet(request: Message, toolset: Toolset) -> Message:
-    method = request["method"]
+    method, params, stateless = request["method"], jsonrpc.params_of(request), jsonrpc.version_of(request)
     about = {"capabilities": CAPABILITIES, "instructions": toolset.instructions}
-    uncached = UNCACHED if jsonrpc.version_of(request) else {}
-    value: dict[str, Any]
+    lists = toolset.lists
     if method == "initialize":
-        requested = jsonrpc.params_of(request).get("protocolVersion")
+        requested = params.get("protocolVersion")
         agreed = requested if requested in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
-        value = {"protocolVersion": agreed, "serverInfo": _server_info(), **about}
-    elif method == "server/discover":
-        value = {"supportedVersions": STATELESS_VERSIONS, **about, **uncached}
-    elif method == "tools/list":
-        value = {"tools": toolset.listings, **uncached}
-    elif method == "prompts/list":
-        value = {"prompts": toolset.prompt_listings, **uncached}
-    elif method == "resources/templates/list":
-        value = {"resourceTemplates": toolset.templates, **uncached}
-    elif method in EMPTY_LISTS:
-        value = {EMPTY_LISTS[method]: [], **uncached}
-    elif method == "ping":
-        value = {}
-    else:
+        return signed(request, {"protocolVersion": agreed, "serverInfo": _server_info(), **about})
+    if method == "server/discover" and stateless:
+        return signed(request, {"supportedVersions": STATELESS_VERSIONS, **about})
+    if method == "ping" and not stateless:
+        return signed(request, {})
+    if method not in lists:
         return jsonrpc.error(request, jsonrpc.METHOD_NOT_FOUND, "Method not found")
-    return signed(request, value)
+    if params.get("cursor"):
+        return jsonrpc.error(request, jsonrpc.INVALID_PARAMS, BAD_CURSOR)
+    return signed(request, lists[method])
 
 
 def signed(request: Message, value: dict[str, Any]) -> Message:
+    """The result, with what each one carries from 2026-07-28 on."""
     if jsonrpc.version_of(request):
-        value["_meta"] = {"io.modelcontextprotocol/serverInfo": _server_info()}
+        value = value | {"_meta": {"io.modelcontextprotocol/serverInfo": _server_info()}}
+        if request["method"] not in ("tools/call", "prompts/get"):
+            value |= UNCACHED
     return jsonrpc.result(request, value)
 
 
+@cache
 def _server_info() -> dict[str, str]:
     return {"name": "teamlore", "version": version("teamlore")}

@@ -1,17 +1,21 @@
-"""Answers the requests for prompts and resources, over HTTP and stdio alike."""
+"""Answers the requests that need the store: tool calls, prompts and resources, on HTTP and stdio."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-from accounts.actors import Actor
 from accounts.errors import Invalid, NotFound, Refusal
 from accounts.failures import cause_of, log_failure
 from portal.client.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS
+from portal.mcp.calls import call_tool
+from portal.mcp.greeting import BAD_CURSOR, STATELESS_VERSIONS
 from portal.mcp.tools import Call, Toolset
 
 MARKDOWN = "text/markdown"
 PAGE = 200
+# Until 2026-07-28, which uses INVALID_PARAMS.
+RESOURCE_NOT_FOUND = -32002
 
 type Json = dict[str, Any]
 
@@ -22,34 +26,42 @@ class Unanswerable(Exception):
         self.code, self.data = code, data
 
 
-def answer_offer(toolset: Toolset, method: str, params: Json, actor: Actor, project: str) -> Json:
-    data = {"uri": params["uri"]} if "uri" in params else {}
+def answer_offer(toolset: Toolset, method: str, params: Json, call: Call, version: str) -> Json:
+    data = {"uri": params["uri"]} if method == "resources/read" and isinstance(params.get("uri"), str) else {}
     try:
-        return METHODS[method](toolset, params, Call(actor, {}, project))
+        return METHODS[method](toolset, params, call)
     except Refusal as refusal:
-        raise Unanswerable(INVALID_PARAMS, str(refusal), data) from None
+        missing = data and isinstance(refusal, NotFound) and version not in STATELESS_VERSIONS
+        raise Unanswerable(RESOURCE_NOT_FOUND if missing else INVALID_PARAMS, str(refusal), data) from None
     except Exception as error:
         log_failure(method, error)
         text = f"{method} failed: {cause_of(error)}. The server's log has more."
         raise Unanswerable(INTERNAL_ERROR, text, data) from None
 
 
+def _call_tool(toolset: Toolset, params: Json, call: Call) -> Json:
+    name, arguments = _string(params, "name"), params.get("arguments") or {}
+    if not isinstance(arguments, dict):
+        raise Invalid("A tool's arguments must be an object.")
+    return call_tool(toolset, name, replace(call, arguments=arguments))
+
+
 def _get_prompt(toolset: Toolset, params: Json, call: Call) -> Json:
-    name, arguments = str(params.get("name")), params.get("arguments") or {}
+    name, arguments = _string(params, "name"), params.get("arguments") or {}
     if (prompt := toolset.prompts.get(name)) is None:
         raise NotFound(
             f"Prompt {name[:128]} not found. The prompts are: {', '.join(toolset.prompts) or 'none'}."
         )
     if not isinstance(arguments, dict) or not all(isinstance(each, str) for each in arguments.values()):
         raise Invalid("A prompt's arguments must be an object of strings.")
-    content = {"type": "text", "text": prompt.handler(Call(call.actor, arguments, call.project))}
+    content = {"type": "text", "text": prompt.handler(replace(call, arguments=arguments))}
     return {"description": prompt.listing["description"], "messages": [{"role": "user", "content": content}]}
 
 
 def _list_resources(toolset: Toolset, params: Json, call: Call) -> Json:
     cursor = str(params.get("cursor") or "0")
     if not (cursor.isdecimal() and len(cursor) < 10):
-        raise Invalid("This cursor is not one that the server gave.")
+        raise Invalid(BAD_CURSOR)
     start = int(cursor)
     everything = chain.from_iterable(kind.each(call) for kind in toolset.resources)
     found = [each | {"mimeType": MARKDOWN} for each in islice(everything, start, start + PAGE + 1)]
@@ -57,15 +69,22 @@ def _list_resources(toolset: Toolset, params: Json, call: Call) -> Json:
 
 
 def _read_resource(toolset: Toolset, params: Json, call: Call) -> Json:
-    uri = str(params.get("uri"))
+    uri = _string(params, "uri")
     for kind in toolset.resources:
         if (arguments := kind.match(uri)) is not None:
-            text = kind.handler(Call(call.actor, arguments, call.project))
+            text = kind.handler(replace(call, arguments=arguments))
             return {"contents": [{"uri": uri, "mimeType": MARKDOWN, "text": text}]}
     raise NotFound("Resource not found")
 
 
+def _string(params: Json, name: str) -> str:
+    if not isinstance(value := params.get(name), str):
+        raise Invalid(f"params.{name} must be a string.")
+    return value
+
+
 METHODS: dict[str, Callable[[Toolset, Json, Call], Json]] = {
+    "tools/call": _call_tool,
     "prompts/get": _get_prompt,
     "resources/list": _list_resources,
     "resources/read": _read_resource,

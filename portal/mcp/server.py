@@ -5,59 +5,71 @@ from typing import Any
 
 import mcp_types as types
 from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.shared.exceptions import MCPError
+from starlette.requests import Request
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from accounts.actors import Actor
-from portal.mcp.calls import call_tool
+from patterns import limits
+from portal.client.jsonrpc import INVALID_PARAMS
 from portal.mcp.executor import in_database_thread
+from portal.mcp.gate import named
+from portal.mcp.greeting import BAD_CURSOR
 from portal.mcp.offers import Unanswerable, answer_offer
 from portal.mcp.tools import Call, Toolset
+from portal.requests import replay
 
 VERSION = version("teamlore")
 
 
-def server_for(actor: Actor, toolset: Toolset, project: str) -> Server[Any]:
-    async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
-        return types.ListToolsResult.model_validate({"tools": toolset.listings})
+def serving(request: Request, actor: Actor, toolset: Toolset, body: bytes) -> ASGIApp:
+    """The application that answers one message, whose body has been read."""
+    manager = StreamableHTTPSessionManager(
+        _server(actor, toolset, named(request, "project")),
+        json_response=True,
+        json_cancel_on_disconnect=True,
+        stateless=True,
+        max_request_body_size=limits.REQUEST,
+    )
 
-    async def call(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        call = Call(actor, params.arguments or {}, project)
-        result = await in_database_thread(call_tool, toolset, params.name, call)
-        return types.CallToolResult.model_validate(result)
+    async def respond(scope: Scope, receive: Receive, send: Send) -> None:
+        async with manager.run():
+            await manager.handle_request(scope, replay(body, receive), send)
 
-    async def list_prompts(context: Any, params: Any) -> types.ListPromptsResult:
-        return types.ListPromptsResult.model_validate({"prompts": toolset.prompt_listings})
+    return respond
 
-    async def list_templates(context: Any, params: Any) -> types.ListResourceTemplatesResult:
-        return types.ListResourceTemplatesResult.model_validate({"resourceTemplates": toolset.templates})
 
-    async def get_prompt(context: Any, params: Any) -> types.GetPromptResult:
-        return types.GetPromptResult.model_validate(await offer("prompts/get", params))
+def _server(actor: Actor, toolset: Toolset, project: str) -> Server[Any]:
+    def listing(shape: type[types.Result]) -> Any:
+        async def handle(context: Any, params: Any) -> types.Result:
+            if params and params.cursor:
+                raise MCPError(code=INVALID_PARAMS, message=BAD_CURSOR)
+            return shape.model_validate(toolset.lists[context.method])
 
-    async def list_resources(context: Any, params: Any) -> types.ListResourcesResult:
-        return types.ListResourcesResult.model_validate(await offer("resources/list", params))
+        return handle
 
-    async def read_resource(context: Any, params: Any) -> types.ReadResourceResult:
-        return types.ReadResourceResult.model_validate(await offer("resources/read", params))
+    def from_store(shape: type[types.Result]) -> Any:
+        async def handle(context: Any, params: Any) -> types.Result:
+            asked = context.method, dict(params or {}), Call(actor, {}, project), context.protocol_version
+            try:
+                return shape.model_validate(await in_database_thread(answer_offer, toolset, *asked))
+            except Unanswerable as refused:
+                raise MCPError(code=refused.code, message=str(refused), data=refused.data or None) from None
 
-    async def offer(method: str, params: Any) -> dict[str, Any]:
-        given = params.model_dump() if params else {}
-        try:
-            return await in_database_thread(answer_offer, toolset, method, given, actor, project)
-        except Unanswerable as refused:
-            raise MCPError(code=refused.code, message=str(refused), data=refused.data or None) from None
+        return handle
 
     return Server(
         "teamlore",
         version=VERSION,
         instructions=toolset.instructions,
-        on_list_tools=list_tools,
-        on_call_tool=call,
+        on_list_tools=listing(types.ListToolsResult),
+        on_list_prompts=listing(types.ListPromptsResult),
+        on_list_resource_templates=listing(types.ListResourceTemplatesResult),
+        on_call_tool=from_store(types.CallToolResult),
+        on_get_prompt=from_store(types.GetPromptResult),
+        on_list_resources=from_store(types.ListResourcesResult),
+        on_read_resource=from_store(types.ReadResourceResult),
         # No tool mirrors an argument in a header. Unless told so, the SDK lists the tools on every call.
         get_tool_input_schema=lambda name: None,
-        on_list_prompts=list_prompts,
-        on_get_prompt=get_prompt,
-        on_list_resources=list_resources,
-        on_list_resource_templates=list_templates,
-        on_read_resource=read_resource,
     )

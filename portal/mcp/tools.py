@@ -122,12 +122,14 @@ class Toolset:
         return register
 
     @property
-    def prompt_listings(self) -> list[dict[str, Any]]:
-        return [prompt.listing for prompt in self.prompts.values()]
-
-    @property
-    def templates(self) -> list[dict[str, Any]]:
-        return [kind.listing for kind in self.resources if "{" in kind.listing["uriTemplate"]]
+    def lists(self) -> dict[str, dict[str, Any]]:
+        """By method, the lists that are the same for every caller. Each fits one page."""
+        templates = [kind.listing for kind in self.resources if "{" in kind.listing["uriTemplate"]]
+        return {
+            "tools/list": {"tools": self.listings},
+            "prompts/list": {"prompts": [prompt.listing for prompt in self.prompts.values()]},
+            "resources/templates/list": {"resourceTemplates": templates},
+        }
 
     @property
     def listings(self) -> list[dict[str, Any]]:

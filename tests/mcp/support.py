@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import io
 import json
 import os
 import socket
@@ -9,12 +10,15 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 import httpx2
 import pytest
 import uvicorn
 
 from portal.asgi import application
+from portal.client import stdio
 
 TEAMLORE = str(Path(sys.executable).with_name("teamlore"))
 
@@ -33,6 +37,31 @@ def request(method, params=None, id=1):
 
 def tool_request(name, arguments=None, id=1):
     return request("tools/call", {"name": name, "arguments": arguments or {}}, id)
+
+
+def stateless(message, version="2026-07-28"):
+    """The request as a client sends it with no handshake, and the headers that go with it."""
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": version,
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    params, headers = message["params"], {"MCP-Protocol-Version": version, "Mcp-Method": message["method"]}
+    if isinstance(name := params.get("name", params.get("uri")), str):
+        headers["Mcp-Name"] = name
+    return message | {"params": {"_meta": meta} | params}, headers
+
+
+def cancellation(id):
+    return {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}
+
+
+def over_stdio(answer, lines):
+    """Run the stdio loop in this process on messages or raw lines, and return what it wrote."""
+    data = b"\n".join(line if isinstance(line, bytes) else json.dumps(line).encode() for line in lines)
+    wire = io.BytesIO()
+    with mock.patch("sys.stdin", SimpleNamespace(buffer=io.BytesIO(data))):
+        stdio.serve(answer, wire, calls_at_once=1)
+    return [json.loads(line) for line in wire.getvalue().splitlines()]
 
 
 def send(token, body, *, headers=None, path="/mcp", method="POST"):

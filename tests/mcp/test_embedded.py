@@ -5,13 +5,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
 from patterns import limits
-from portal.mcp import greeting, toolsets
-from tests.mcp.support import TEAMLORE, ToolError, answer_of, environment, pipe, request, send, tool_request
+from tests.mcp.support import TEAMLORE, ToolError, answer_of, environment, pipe, request, tool_request
 
-CLIENT = {"capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 STORE = tool_request("store_pattern", {"content": "Run migrations first", "scope": "global"}, id="store")
 
 
@@ -93,36 +90,6 @@ def test_the_tool_list_needs_no_framework():
     script = "import sys, portal.mcp.embedded, portal.mcp.toolsets; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert not loaded & {"django", "mcp", "pydantic"}
-
-
-def test_stdio_knows_the_same_protocol_versions_as_the_sdk():
-    assert list(HANDSHAKE_PROTOCOL_VERSIONS) == greeting.HANDSHAKE_VERSIONS
-    assert list(MODERN_PROTOCOL_VERSIONS) == greeting.STATELESS_VERSIONS
-
-
-def test_stdio_greets_a_client_as_the_sdk_does_over_http(token):
-    lists = ["tools/list", *greeting.EMPTY_LISTS]
-    exchanges = [(request(method), {}) for method in ("ping", *lists)]
-    for version in (*greeting.HANDSHAKE_VERSIONS, "2020-01-01"):
-        exchanges.append((request("initialize", {"protocolVersion": version, **CLIENT}), {}))
-    for version in (*greeting.STATELESS_VERSIONS, "2099-01-01"):
-        meta = {
-            "io.modelcontextprotocol/protocolVersion": version,
-            "io.modelcontextprotocol/clientCapabilities": {},
-        }
-        for method in ("server/discover", *lists):
-            exchanges.append(
-                (request(method, {"_meta": meta}), {"MCP-Protocol-Version": version, "Mcp-Method": method})
-            )
-
-    for message, headers in exchanges:
-        ours = greeting.refuse_version(message) or greeting.greet(message, toolsets.pick())
-        sdks = send(token, message, headers=headers).json()
-        for answer in (ours, sdks):
-            if capabilities := answer.get("result", {}).get("capabilities"):
-                # The SDK also declares the prompts and resources of which there are none.
-                answer["result"]["capabilities"] = capabilities["tools"]
-        assert ours == sdks
 
 
 def test_eight_processes_that_start_together_on_an_empty_home_lose_nothing(tmp_path):

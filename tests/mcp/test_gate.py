@@ -29,6 +29,9 @@ def test_a_call_without_a_good_token_is_told_what_to_do(token, authorization, ad
     assert response.status_code == 401
     assert advice in refusal_of(response)
     assert response.headers["WWW-Authenticate"].startswith("Bearer")
+    assert ('error="invalid_token"' in response.headers["WWW-Authenticate"]) == authorization.startswith(
+        "Bearer"
+    )
 
 
 def test_a_revoked_token_stops_working_at_once(token, author):
@@ -85,7 +88,7 @@ def test_a_body_may_reach_the_limit_but_not_pass_it_whether_or_not_its_length_is
 
 
 @pytest.mark.parametrize(
-    "body", [b"", b"{", b"\xff", b"[" * 100_000, [LIST], {"id": 1}, LIST | {"params": [1]}], ids=range(7)
+    "body", [b"", b"{", b"\xff", b"[" * 100_000, [], {"id": 1}, LIST | {"params": [1]}], ids=range(7)
 )
 def test_a_body_that_is_no_request_is_refused(token, body):
     assert refusal_of(send(token, body)).startswith("400 ")

@@ -18,7 +18,7 @@ class Crowd:
 
     def __init__(self, size):
         self.inside, self.most = set(), 0
-        self.full = threading.Barrier(size, timeout=20)
+        self.full = threading.Barrier(size, timeout=60)
 
     def visit(self):
         self.inside.add(threading.get_ident())

@@ -71,6 +71,14 @@ def test_context_gives_pointers_newest_first_after_any_matches(memory, author):
     assert memory("context", limit=-1)["showing"] == 3
 
 
+def test_newer_global_patterns_do_not_crowd_out_the_projects_own(memory, author):
+    age(store(author, "Squash merges", "shop"), 30)
+    for days, content in ((3, "Sign tags"), (2, "Use tabs"), (1, "Pin versions")):
+        age(store(author, content), days)
+    context = memory("context", limit=2)
+    assert (context["total"], titles(context["memories"])) == (4, ["Squash merges", "Pin versions"])
+
+
 @pytest.mark.parametrize(("mode", "first"), [("auto", "Deploy"), ("always", "Deploy"), ("never", "Invoices")])
 def test_never_goes_by_keywords_alone(tiny_model, memory, author, mode, first):
     age(store(author, "Deploy"), 1)

@@ -63,7 +63,7 @@ def memory_search(call: Call) -> Any:
 
 
 @toolset.tool(
-    "List short pointers to a project's memories, newest first.",
+    "List short pointers to a project's memories, newest first, then to global ones.",
     "reads",
     optional={
         "project": string('A name, or "false" for all. Default: the current one'),
