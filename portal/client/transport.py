@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from portal.client.errors import PortalError
+from portal.client.proxies import proxy_for
 
 CONNECT_SECONDS = 5.0
 
@@ -94,9 +95,15 @@ class Transport:
     def _connect(self) -> http.client.HTTPConnection:
         secure = self._address.scheme == "https"
         kind = http.client.HTTPSConnection if secure else http.client.HTTPConnection
-        connection = kind(self._address.netloc, timeout=CONNECT_SECONDS)
+        if proxy := proxy_for(self._address):
+            connection = kind(proxy.host, proxy.port, timeout=CONNECT_SECONDS)
+            connection.set_tunnel(self._address.netloc, headers=proxy.headers)
+        else:
+            connection = kind(self._address.netloc, timeout=CONNECT_SECONDS)
         try:
             connection.connect()
-        except (OSError, UnicodeError) as error:
-            raise PortalError(f"Cannot reach the portal at {self.url}: {error}.") from None
+        except (OSError, UnicodeError, http.client.HTTPException) as error:
+            connection.close()
+            way = f" through the proxy {proxy.host}:{proxy.port}" if proxy else ""
+            raise PortalError(f"Cannot reach the portal at {self.url}{way}: {error}.") from None
         return connection
