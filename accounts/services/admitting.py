@@ -5,16 +5,15 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
 from accounts import queries
 from accounts.actors import Actor
 from accounts.errors import Forbidden, Invalid, NotFound
-from accounts.models import Identity, Membership, User
-from accounts.services.granting import apply_rules, matching_domains
+from accounts.models import Identity, Invitation, Membership, Team, User
+from accounts.services.granting import apply_rules, matching_domains, teams_by_rule
 from accounts.services.invitations import accept_invitation
-from accounts.services.members import new_person, personal_email
+from accounts.services.members import end_logins, new_person, personal_email
 from accounts.services.tokens import revoke_token
 from accounts.sso.profiles import Profile
 
@@ -25,18 +24,18 @@ class Admission(NamedTuple):
     """A team that the person has not seen before."""
 
 
-def admit(profile: Profile) -> Admission:
-    """Apply invitations and the operator's rules. A stranger is refused, and leaves no row behind."""
+def admit(profile: Profile, followed: Invitation | None = None) -> Admission:
+    """Apply the operator's rules, and a newcomer's invitation. A stranger is refused, and leaves no row."""
     emails = _usable(profile.emails)
+    proven = emails if profile.proves_domain else []
     with transaction.atomic():
         known = _known(profile, emails)
         user = known or _newcomer(profile, emails)
-        seen = set(user.memberships.values_list("team", flat=True)) if user.last_login else set()
-        for invitation in queries.open_invitations().filter(email__in=emails).order_by("team"):
-            # It may have been revoked this instant.
-            with contextlib.suppress(NotFound):
-                accept_invitation(invitation, user)
-        apply_rules(user, emails if profile.proves_domain else [], profile.groups)
+        teams = set(user.memberships.values_list("team", flat=True))
+        seen = teams if user.last_login else set()
+        if not teams:
+            _accept_way_in(user, emails, followed, teams_by_rule(user, proven, profile.groups))
+        apply_rules(user, proven, profile.groups)
         memberships = list(queries.memberships_of(user))
         if memberships:
             _note_login(user, profile)
@@ -46,6 +45,19 @@ def admit(profile: Profile) -> Admission:
     if not memberships:
         raise _uninvited(user)
     return Admission(user, next((each for each in memberships if each.team_id not in seen), None))
+
+
+def _accept_way_in(user: User, emails: list[str], followed: Invitation | None, ruled: set[Team]) -> None:
+    """Any owner can invite anyone, so a login accepts only an invitation that the person cannot do without.
+
+    Or one to a team that the rules give anyway. Every other waits for a yes on its own page.
+    """
+    waiting = queries.open_invitations().filter(email__in=emails).order_by("pk")
+    choices = list(waiting.filter(team__in=ruled) if ruled else waiting)
+    if choices:
+        # It may have been revoked this instant.
+        with contextlib.suppress(NotFound):
+            accept_invitation(followed if followed and followed in choices else choices[0], user)
 
 
 def _usable(emails: tuple[str, ...]) -> list[str]:
@@ -108,7 +120,7 @@ def _shut_out_earlier_holder(user: User, profile: Profile) -> None:
         return
     for token in user.tokens.filter(revoked_at=None).select_related("team").order_by("team"):
         revoke_token(Actor.operator(token.team), token.pk)
-    User.objects.filter(pk=user.pk).update(session_epoch=F("session_epoch") + 1)
+    end_logins(user)
 
 
 def _uninvited(user: User) -> Forbidden:

@@ -15,6 +15,7 @@ from accounts.sso.rules import Rule
 logger = logging.getLogger(__name__)
 
 type Grant = tuple[Role, Source]
+type Grants = dict[Team, Grant]
 
 
 def matching_domains(emails: list[str]) -> list[Rule]:
@@ -24,8 +25,7 @@ def matching_domains(emails: list[str]) -> list[Rule]:
 
 def apply_rules(user: User, emails: list[str], groups: frozenset[str] | None) -> None:
     """`groups` is None from a provider that knows none, and then no group is lost."""
-    by_domain, _ = _grants(matching_domains(emails), Source.DOMAIN)
-    by_group, complete = _grants([r for r in settings.SSO_GROUPS if r.match in (groups or ())], Source.GROUP)
+    by_domain, by_group, complete = _all_grants(emails, groups)
     # Renaming a team must not throw out everyone whom its rule let in.
     groups_are_known = groups is not None and complete
     held = {each.team for each in queries.memberships_of(user).filter(source=Source.GROUP)}
@@ -35,6 +35,11 @@ def apply_rules(user: User, emails: list[str], groups: frozenset[str] | None) ->
             barred = team.removals.filter(user=user).exists()
             grant = by_group.get(team) or (None if barred else by_domain.get(team))
             _apply(operator, user, grant, follow_groups=groups_are_known or team in by_group)
+
+
+def teams_by_rule(user: User, emails: list[str], groups: frozenset[str] | None) -> set[Team]:
+    by_domain, by_group, _ = _all_grants(emails, groups)
+    return {*by_group, *(team for team in by_domain if not team.removals.filter(user=user).exists())}
 
 
 def _apply(operator: Actor, user: User, grant: Grant | None, *, follow_groups: bool) -> None:
@@ -56,7 +61,13 @@ def _apply(operator: Actor, user: User, grant: Grant | None, *, follow_groups: b
         )
 
 
-def _grants(rules: list[Rule], source: Source) -> tuple[dict[Team, Grant], bool]:
+def _all_grants(emails: list[str], groups: frozenset[str] | None) -> tuple[Grants, Grants, bool]:
+    """By domain, by group, and whether every matching group's team exists."""
+    of_groups = [rule for rule in settings.SSO_GROUPS if rule.match in (groups or ())]
+    return _grants(matching_domains(emails), Source.DOMAIN)[0], *_grants(of_groups, Source.GROUP)
+
+
+def _grants(rules: list[Rule], source: Source) -> tuple[Grants, bool]:
     """The highest role in each team, and whether every rule's team exists."""
     grants, complete = {}, True
     for rule in sorted(rules, key=lambda rule: Role(rule.role).rank):

@@ -17,6 +17,7 @@ from accounts.services.members import checked_role, enrol, new_person, personal_
 from accounts.services.writing import record, writing
 
 LIFETIME = timedelta(days=7)
+PATH = "/sign-in/invitation/"
 GONE = "This invitation has been used or revoked, or has expired."
 
 
@@ -37,7 +38,7 @@ def invite(actor: Actor, email: str, role: str) -> NewInvitation:
             email=email, role=role, digest=digest_of(secret), invited_by=actor.user, expires_at=now + LIFETIME
         )
         record(actor, "invitation.created", email, role=role)
-    return NewInvitation(invitation, f"/sign-in/invitation/{secret}/")
+    return NewInvitation(invitation, f"{PATH}{secret}/")
 
 
 def revoke_invitation(actor: Actor, invitation_id: int) -> Invitation:
@@ -52,9 +53,13 @@ def revoke_invitation(actor: Actor, invitation_id: int) -> Invitation:
 
 
 def invitation_behind(secret: str) -> Invitation:
-    if invitation := queries.open_invitations().filter(digest=digest_of(secret)).first():
+    if invitation := invitation_at(f"{PATH}{secret}/"):
         return invitation
     raise NotFound(GONE)
+
+
+def invitation_at(path: str) -> Invitation | None:
+    return queries.open_invitations().filter(digest=digest_of(path.removeprefix(PATH).rstrip("/"))).first()
 
 
 def accept_invitation(invitation: Invitation, user: User) -> Membership:

@@ -12,7 +12,7 @@ from accounts.actors import Actor
 from accounts.errors import Invalid, NotFound
 from accounts.models import Membership, Role, Source, Team, User
 from accounts.services.writing import record, writing
-from accounts.validation import check_length, check_name
+from accounts.validation import check_length, check_name, one_of
 
 FIRST_TEAM = "default"
 # No real address ends in .invalid.
@@ -62,7 +62,7 @@ def change_role(actor: Actor, user: User, role: str) -> Membership:
 
 
 def remove_member(actor: Actor, user: User) -> None:
-    """End a person's access at once. What they wrote stays."""
+    """End a person's access to the team at once. What they wrote stays."""
     with writing(actor, Role.OWNER, "remove members"):
         end_membership(actor, queries.membership_of(actor, user))
         actor.team.removals.get_or_create(user=user)
@@ -99,8 +99,15 @@ def end_membership(actor: Actor, membership: Membership, **why: str) -> None:
     membership.delete()
     actor.team.tokens.filter(user=user, revoked_at=None).update(revoked_at=now)
     queries.open_invitations().filter(team=actor.team, email=user.email).update(revoked_at=now)
-    User.objects.filter(pk=user.pk).update(session_epoch=F("session_epoch") + 1)
+    # Every page checks the membership. A login that still serves another team is not this team's to end.
+    if not user.memberships.exists():
+        end_logins(user)
     record(actor, "member.removed", user.email, **why)
+
+
+def end_logins(user: User) -> None:
+    """End every browser session and every OAuth connection."""
+    User.objects.filter(pk=user.pk).update(session_epoch=F("session_epoch") + 1)
 
 
 def personal_email(email: str) -> str:
@@ -119,9 +126,7 @@ def checked_email(email: str) -> str:
 
 
 def checked_role(role: str) -> Role:
-    if role not in Role.values:
-        raise Invalid(f"role must be one of {', '.join(Role.values)}.")
-    return Role(role)
+    return Role(one_of("role", role, Role.values))
 
 
 def _role_for(user: User, role: str) -> Role:

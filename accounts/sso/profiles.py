@@ -5,6 +5,8 @@ from typing import Any
 
 from django.conf import settings
 
+from accounts.errors import Forbidden
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -33,6 +35,8 @@ def profile_of(login: Any) -> Profile:
 def _from_oidc(subject: str, data: dict[str, Any]) -> Profile:
     # Providers differ in which of the two carries which claim.
     sources = [data.get("id_token", {}), data.get("userinfo", {})]
+    if any(source and str(source.get("sub")) != subject for source in sources):
+        raise Forbidden("The provider's ID token and its userinfo name different people.")
     claims = sources[0] | sources[1]
     emails = tuple(
         str(source["email"])

@@ -41,7 +41,7 @@ def invited(request: HttpRequest, secret: str) -> HttpResponse:
     context = {
         "invitation": invitation,
         "form": form if invitations.opens_an_account(invitation) else None,
-        "providers": provider_links(),
+        "providers": provider_links(request.path),
         "password_login": settings.PASSWORD_LOGIN,
     }
     return render(request, "account/invitation.html", context)

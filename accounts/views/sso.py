@@ -13,6 +13,7 @@ from requests import RequestException
 
 from accounts.errors import Refusal
 from accounts.services.admitting import admit
+from accounts.services.invitations import invitation_at
 from accounts.sso.profiles import profile_of
 from accounts.views.sessions import start_session, to_welcome
 
@@ -39,13 +40,16 @@ def if_configured(provider: str, view: Callable[..., HttpResponse]) -> Callable[
 
 
 def arrive(request: HttpRequest, login: Any) -> HttpResponse:
+    then = login.get_redirect_url(request)
+    followed = invitation_at(then) if then else None
     try:
-        user, joined = admit(profile_of(login))
+        user, joined = admit(profile_of(login), followed)
     except Refusal as refusal:
         context = {"heading": "You are not signed in", "reason": str(refusal)}
         return render(request, "socialaccount/refused.html", context, status=refusal.status)
     start_session(request, user)
-    then = login.get_redirect_url(request)
+    if followed and not invitation_at(then):
+        then = None
     return to_welcome(joined, then) if joined else redirect(then or settings.LOGIN_REDIRECT_URL)
 
 

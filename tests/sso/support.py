@@ -21,14 +21,14 @@ class Provider:
 
     def knows(self, subject, email, **claims):
         claims = {"email": email, "email_verified": True, **claims}
-        requests.put(f"{self.issuer}/users/{subject}", json=claims, timeout=10).raise_for_status()
+        requests.put(f"{self.issuer}/users/{subject}", json=claims, timeout=60).raise_for_status()
 
     def sign_in(self, email=NEWCOMER, *, subject=None, then="", **claims):
         """Return the portal's answer to the callback. Its `client` is the person's browser."""
         self.knows(subject or email, email, **claims)
         browser = Client()
         there = browser.get("/sign-in/sso/oidc/", {"next": then} if then else {}).url
-        back = requests.post(there, {"sub": subject or email}, allow_redirects=False, timeout=10)
+        back = requests.post(there, {"sub": subject or email}, allow_redirects=False, timeout=60)
         return browser.get(back.headers["Location"])
 
 

@@ -1,12 +1,12 @@
 import base64
 import hashlib
-import shutil
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from accounts.services.links import create_sign_in_link
+from tests.browser.support import launch, new_context
 from tests.cast import store
 from tests.sso.support import NEWCOMER
 
@@ -15,20 +15,18 @@ GUEST = "guest@elsewhere.example"
 
 
 @pytest.fixture
-def new_page(live_server, provider, monkeypatch):
+def new_page(live_server, provider, monkeypatch, tmp_path):
     # Playwright keeps an event loop in this thread.
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
     messages = []
 
     def opened():
-        page = browser.new_context(base_url=live_server.url).new_page()
-        # The provider's form asks a CDN for its styles.
-        page.route(lambda url: urlsplit(url).hostname not in ("localhost", "127.0.0.1"), lambda r: r.abort())
+        page = new_context(browser, base_url=live_server.url).new_page()
         page.on("console", lambda message: messages.append(message.text))
         return page
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = launch(playwright, tmp_path)
         yield opened
     assert [text for text in messages if "Content Security Policy" in text] == []
 

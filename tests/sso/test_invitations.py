@@ -1,3 +1,5 @@
+from urllib.parse import urlencode
+
 import pytest
 from django.test import Client
 from django.utils import timezone
@@ -12,6 +14,7 @@ from tests.cli.conftest import run  # noqa: F401
 from tests.sso.support import NEWCOMER, roles, signed_in
 from tests.web.support import browser_of
 
+GUEST = "guest@elsewhere.example"
 FORM = {"name": "Newcomer", "password": "plain tall window"}
 
 
@@ -60,6 +63,25 @@ def test_with_sso_a_link_alone_opens_no_account(provider, owner, client):
     assert User.objects.count() == 1
 
 
+@pytest.mark.parametrize("signed_in_before", [True, False], ids=["member", "newcomer by domain"])
+def test_a_login_puts_nobody_in_a_second_team_unasked(provider, outsider, signed_in_before):
+    if signed_in_before:
+        provider.sign_in()
+    path = invite(outsider, NEWCOMER, "member").path
+    provider.sign_in()
+    response = provider.sign_in(then=path)
+    assert (roles(), response.url) == ({"acme": "viewer"}, path)
+    assert "Welcome to elsewhere" in response.client.post(path, follow=True).text
+
+
+def test_a_newcomer_joins_by_the_link_that_they_followed_and_by_no_other(provider, owner, outsider, client):
+    invite(outsider, GUEST, "member")
+    path = invite(owner, GUEST, "member").path
+    assert urlencode({"next": path}) in client.get(path).text
+    assert provider.sign_in(GUEST, then=path).url == f"/welcome/?team={owner.team.pk}"
+    assert roles(GUEST) == {"acme": "member"}
+
+
 @pytest.mark.parametrize("email", ["owner@example.com", "nonsense", "ci@team-1.service.invalid"])
 def test_a_member_or_a_bad_address_is_not_invited(owner, email):
     with pytest.raises(Invalid):
@@ -80,3 +102,14 @@ def test_removal_ends_sessions_and_tokens_for_good_and_keeps_the_writing(owner, 
     with pytest.raises(Unauthenticated):
         actor_for_token(token)
     assert fresh(pattern).revision.author_name == "Author"
+
+
+def test_removal_from_one_team_shuts_that_team_at_once_and_leaves_the_others(author, outsider):
+    add_member(outsider, author.user.email, "moderator")
+    browser, pattern = browser_of(author), store(outsider, "Deploy on Tuesdays")
+    page = f"/patterns/{pattern.uid}/"
+    assert browser.get(page, {"team": outsider.team.pk}).status_code == 200
+    remove_member(outsider, author.user)
+    assert [browser.get(path).status_code for path in (page, f"/?team={outsider.team.pk}")] == [404, 404]
+    assert "Tuesdays" not in browser.get("/admin/patterns/pattern/", follow=True).text
+    assert signed_in(browser)

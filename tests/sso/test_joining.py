@@ -1,4 +1,5 @@
 import pytest
+from allauth.socialaccount.providers.openid_connect.views import OpenIDConnectOAuth2Adapter
 
 from accounts.auth import actor_for_token
 from accounts.errors import Unauthenticated
@@ -139,6 +140,13 @@ def test_the_groups_claim_can_have_another_name(provider):
     provider.set_up(OIDC_GROUPS_CLAIM="roles")
     provider.sign_in(GUEST, roles=["eng"], groups=["leads"])
     assert roles(GUEST) == {"acme": "member"}
+
+
+def test_userinfo_about_someone_else_signs_nobody_in(provider, monkeypatch):
+    other = {"sub": "other", "email": NEWCOMER, "email_verified": True}
+    monkeypatch.setattr(OpenIDConnectOAuth2Adapter, "_fetch_user_info", lambda *given: other)
+    assert "different people" in provider.sign_in().text
+    assert roles() == {}
 
 
 def test_a_callback_that_this_browser_never_asked_for_is_refused(provider, client):
