@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from portal.client.home import home_path
-from portal.client.setup import entries, json_text
+from portal.client.setup import entries, json_spans
 from portal.client.setup.files import SetupError
 from portal.client.setup.inspecting import check_clients
 from portal.client.setup.launch import Launch
@@ -141,7 +141,7 @@ def without_us(data):
 @given(st.sampled_from(["gemini", "cursor"]), spelt(WELL_FORMED))
 def test_setup_and_then_uninstall_give_any_json_back(client, text):
     paths = start_with(client, text)
-    assert install(client).data(paths[0]).get("theme") == json_text.load(text).get("theme")
+    assert install(client).data(paths[0]).get("theme") == json_spans.load(text).get("theme")
     assert not install(client).changed
     uninstall(client)
     assert {path.read_bytes().decode() for path in paths} == {text}

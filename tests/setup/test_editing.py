@@ -6,7 +6,7 @@ import pytest
 from patterns.clients import CLIENTS
 from portal.client.home import home_path
 from portal.client.hook_events import EVENTS
-from portal.client.setup import json_text
+from portal.client.setup import json_spans
 from portal.client.setup.places import user_place
 from tests.setup.conftest import run, write
 
@@ -34,7 +34,7 @@ TOML_FILES = [
 UNUSABLE = [
     *('{"hooks": ', "[]", '{"hooks": []}', '{"hooks": {"Stop": {}}}', "{,}"),
     '{"hooks": {}, "hooks": {}}',
-    pytest.param('{"a": ' + "[" * 5_000 + "]" * 5_000 + "}", id="deep"),
+    pytest.param('{"a": ' + "[" * 200_000 + "]" * 200_000 + "}", id="deep"),
 ]
 
 
@@ -52,7 +52,7 @@ def test_a_json_file_comes_back_byte_for_byte(home, text):
     path = write(home / ".gemini/settings.json", text)
     run("setup", "gemini")
     once = path.read_bytes()
-    data = json_text.load(once.decode("utf-8-sig"))
+    data = json_spans.load(once.decode("utf-8-sig"))
     assert data["mcpServers"]["teamlore"]["args"] == ["mcp", "--tools", "patterns,bank"]
     assert {data["hooks"][event][-1]["hooks"][0]["timeout"] for event in EVENTS["gemini"]} == {10_000}
     run("setup", "gemini")

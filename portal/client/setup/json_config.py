@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from portal.client.setup import json_text
-from portal.client.setup.json_text import Keys
+from portal.client.setup import json_spans, json_text
+from portal.client.setup.json_spans import Keys
 
 type Receipt = dict[str, str | None]
 """By key path: None for what was not there, or the spelling of a list or object that was empty."""
@@ -18,10 +18,10 @@ class JsonConfig:
 
     @property
     def data(self) -> Any:
-        return json_text.load(self.text)
+        return json_spans.load(self.text)
 
     def put(self, keys: Keys, value: Any) -> None:
-        if json_text.is_blank(self.text):
+        if json_spans.is_blank(self.text):
             self.receipt["blank"] = ending = "\n" if self.text and not self.text.endswith("\n") else ""
             self.text += ending + json_text.EMPTY
         for depth, key in enumerate(keys):
@@ -44,7 +44,7 @@ class JsonConfig:
     def tidy(self) -> None:
         """Put back as it was each list or object that is empty again."""
         paths = [tuple(json.loads(name)) for name in self.receipt if name.startswith("[")]
-        for keys in sorted(paths, key=len, reverse=True) if not json_text.is_blank(self.text) else ():
+        for keys in sorted(paths, key=len, reverse=True) if not json_spans.is_blank(self.text) else ():
             if _is_empty(json_text.source(self.text, keys)):
                 was = self.receipt[json.dumps(keys)]
                 self.text = (

@@ -12,7 +12,7 @@ from patterns.clients import CLIENTS, SERVER, Entry
 from portal.client.config import PortalError, base_url, configured_portal
 from portal.client.home import home_path
 from portal.client.hook_events import EVENTS
-from portal.client.setup import entries, json_text, toml_config
+from portal.client.setup import entries, json_spans, json_text, toml_config
 from portal.client.setup.files import ConfigFile, SetupError, save
 from portal.client.setup.json_config import JsonConfig
 from portal.client.setup.launch import Launch
@@ -33,7 +33,7 @@ class Plan:
 
     def data(self, path: Path) -> Any:
         with _naming(path):
-            return (toml_config if path.suffix == ".toml" else json_text).load(self.files[path].text or "")
+            return (toml_config if path.suffix == ".toml" else json_spans).load(self.files[path].text or "")
 
     def install(self, launch: Launch, tools: str) -> None:
         path = self.place.servers
