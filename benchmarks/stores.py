@@ -83,11 +83,11 @@ class Home:
                 self.run("jobs", "run", job)
 
     @contextmanager
-    def serving(self) -> Iterator[tuple[str, str]]:
+    def serving(self, *options: str) -> Iterator[tuple[str, str]]:
         """Run a portal on a free loopback port, and give its URL and a member's token."""
         self.run("user", "add", MEMBER, "--role", "member")
         token = self.run("token", "create", MEMBER).strip()
-        program = self.program("serve", "--port", "0")
+        program = self.program("serve", "--port", "0", *options)
         with program.running() as process:
             if not (address := re.search(r"http://\S+", process.stdout.readline().decode())):
                 raise Unsound(f"The portal did not start:\n{program.last_words()}")
