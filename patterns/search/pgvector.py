@@ -19,7 +19,8 @@ LEAST_VERSION = [0, 8]
 # An exact scan takes about a millisecond for each thousand vectors.
 INDEX_FROM = 5_000
 INDEX_PREFIX = "patterns_nearest_"
-SEARCH_WIDELY = "SET LOCAL hnsw.iterative_scan = strict_order; SET LOCAL hnsw.ef_search = 100;"
+# Strict order would drop the rows that the scan comes to late.
+SEARCH_WIDELY = "SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 200;"
 
 # The column follows from the stored bytes, so no write knows of it and adding it later fills it in.
 # halfvec holds a signed byte exactly.
@@ -78,12 +79,12 @@ def nearest(allowed: Allowed, team: int, model: str, query: "Vector", count: int
 
     def by(column: str) -> list[int]:
         sql = f"""{SEARCH_WIDELY}
-            SELECT pattern_id FROM patterns_embedding passage
+            SELECT {column} <=> %s::halfvec, pattern_id FROM patterns_embedding passage
             WHERE team_id = %s AND model = %s AND native IS NOT NULL AND {allowed.sql("passage.pattern_id")}
-            ORDER BY {column} <=> %s::halfvec LIMIT %s"""
+            ORDER BY 1 LIMIT %s"""
         with connection.cursor() as cursor:
-            cursor.execute(sql, [team, model, *allowed.params, str(query.tolist()), count])
-            return [row[0] for row in cursor.set_result(-1).fetchall()]
+            cursor.execute(sql, [str(query.tolist()), team, model, *allowed.params, count])
+            return [owner for _, owner in sorted(cursor.set_result(-1).fetchall())]
 
     found = by(_sized(len(query)))
     return found if len(found) == count else by("native")
