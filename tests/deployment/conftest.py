@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -50,32 +51,54 @@ def processes(tmp_path):
     started.stop()
 
 
+class PostgresServer:
+    """Asks for its password, as the image's does."""
+
+    def __init__(self):
+        # PostgreSQL refuses to run as root, and another user cannot enter pytest's folders.
+        self.user = "nobody" if os.geteuid() == 0 else None
+        self.folder, self.port = Path(tempfile.mkdtemp(prefix="teamlore-postgres-")), str(free_port())
+        self.options = {"user": self.user, "cwd": self.folder, "stdout": subprocess.DEVNULL}
+        self.process = None
+
+    def create(self, command=("postgres",), *, name="lore", password="scratch", database="lore"):
+        (self.folder / "password").write_text(password)
+        for path in (self.folder, self.folder / "password"):
+            shutil.chown(path, self.user or os.geteuid())
+        init = ["initdb", "data", "-NU", name, "-A", "scram-sha-256", "--pwfile=password", "--locale=C.UTF-8"]
+        subprocess.run(init, check=True, **self.options)
+        self.command, self.address = command, ["-h", "127.0.0.1", "-p", self.port, "-U", name]
+        self.start()
+        login = os.environ | {"PGPASSWORD": password}
+        subprocess.run(["createdb", *self.address, database], env=login, check=True)
+        self.url = f"postgres://{name}:{password}@127.0.0.1:{self.port}/{database}"
+        return self.port
+
+    def start(self):
+        here = ["-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", "", "-F"]
+        self.process = subprocess.Popen([*self.command, *here], **self.options)
+        ready = ["pg_isready", "-q", "-d", "postgres", *self.address]
+        eventually(lambda: subprocess.run(ready).returncode == 0)
+
+    def crash(self):
+        """With no checkpoint, and no waiting for clients."""
+        if self.process:
+            self.process.send_signal(signal.SIGQUIT)
+            self.process.wait(120)
+
+    def remove(self):
+        self.crash()
+        shutil.rmtree(self.folder)
+
+
+@pytest.fixture
+def postgres_server():
+    yield (server := PostgresServer())
+    server.remove()
+
+
 @pytest.fixture
 def start_postgres():
-    """Starts a server that asks for its password, as the image's does, and returns its port."""
-    # PostgreSQL refuses to run as root, and another user cannot enter pytest's folders.
-    user = "nobody" if os.geteuid() == 0 else None
-    folder = Path(tempfile.mkdtemp(prefix="teamlore-postgres-"))
-    shutil.chown(folder, user or os.geteuid())
-    servers = []
-
-    def start(command, *, name, password, database):
-        port, options = str(free_port()), {"user": user, "cwd": folder, "stdout": subprocess.DEVNULL}
-        (folder / "password").write_text(password)
-        shutil.chown(folder / "password", user or os.geteuid())
-        init = ["initdb", "data", "-NU", name, "-A", "scram-sha-256", "--pwfile=password", "--locale=C.UTF-8"]
-        subprocess.run(init, check=True, **options)
-        here = ["-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", "-F"]
-        servers.append(subprocess.Popen([*command, *here], **options))
-        address = ["-h", "127.0.0.1", "-p", port, "-U", name]
-        eventually(lambda: subprocess.run(["pg_isready", "-q", "-d", "postgres", *address]).returncode == 0)
-        subprocess.run(
-            ["createdb", *address, database], env=os.environ | {"PGPASSWORD": password}, check=True
-        )
-        return port
-
-    yield start
-    for server in servers:
-        server.terminate()
-        server.wait(120)
-    shutil.rmtree(folder)
+    """Starts a server, and returns its port."""
+    yield (server := PostgresServer()).create
+    server.remove()

@@ -124,7 +124,7 @@ def test_two_webs_a_worker_and_beat_act_as_one_portal(services, tmp_path, start_
     assert "Give every server the same TEAMLORE_SECRET_KEY" in processes.output(stranger)
 
     # The image's health check passes, even without Redis.
-    assert first.get("/readyz").json() == {"status": "ok"}
+    eventually(lambda: first.get("/readyz").json() == {"status": "ok"})
     redis.kill()
     redis.wait()
     assert first.get("/readyz").json() == {"status": "degraded", "degraded": ["redis"]}

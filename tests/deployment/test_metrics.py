@@ -48,6 +48,15 @@ def test_calls_are_counted_under_labels_that_no_caller_chose(transactional_db, c
     assert "private" not in str(after)
 
 
+def test_counts_that_cannot_be_written_fail_no_call(transactional_db, author, settings, monkeypatch):
+    def disk_full():
+        raise OSError(28, "No space left on device")
+
+    settings.METRICS_TOKEN = TOKEN
+    monkeypatch.setattr("portal.metrics.traffic.instruments", disk_full)
+    assert call_tool(token_of(author), "search_patterns", {"query": "anything"})["count"] == 0
+
+
 @pytest.mark.parametrize(("error", "failed", "overdue"), [("unexpected KeyError", 1, 0), ("", 0, 1)])
 def test_a_failed_or_late_job_shows_and_leaves_the_portal_ready(
     client, team, settings, error, failed, overdue
