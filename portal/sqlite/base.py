@@ -13,6 +13,7 @@ from django.db.backends.sqlite3 import base
 from filelock import FileLock
 
 TAKES_THE_LOCK = ("BEGIN", "INSERT", "UPDATE", "DELETE")
+TURN_SECONDS = 2
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -30,5 +31,5 @@ class DatabaseWrapper(base.DatabaseWrapper):
         with ExitStack() as turn:
             # Only fairness rests on it, so a suspended process or a full disk must not keep a writer out.
             with suppress(OSError):
-                turn.enter_context(self._turnstile.acquire(timeout=2, poll_interval=0.002))
+                turn.enter_context(self._turnstile.acquire(timeout=TURN_SECONDS, poll_interval=0.002))
             return execute(sql, *rest)

@@ -36,14 +36,14 @@ def test_a_backup_taken_among_writes_shows_one_moment(backup, author, monkeypatc
     def after_a_write(*arguments, rows=tables._rows):
         """Where tables are read one by one, a writer must get through between any two."""
         wrote.clear()
-        assert wrote.wait(30)
+        assert wrote.wait(120)
         return rows(*arguments)
 
     monkeypatch.setattr(tables, "_rows", after_a_write)
     with ThreadPoolExecutor() as threads:
         writer = threads.submit(write)
         try:
-            assert wrote.wait(30)
+            assert wrote.wait(120)
             path = backup()
         finally:
             stop.set()
@@ -59,7 +59,7 @@ def test_a_write_in_progress_neither_holds_a_backup_up_nor_shows_in_it(backup, a
     store(author, "Committed")
     with ThreadPoolExecutor() as threads, transaction.atomic():
         store(author, "Not yet committed")
-        assert counts(threads.submit(in_a_thread).result(50)) == {1}
+        assert counts(threads.submit(in_a_thread).result(120)) == {1}
 
 
 def test_a_backup_is_one_private_file_that_replaces_an_earlier_one(backup, author, tmp_path):

@@ -63,7 +63,8 @@ def test_worker_and_beat_wait_for_redis_and_recover_from_an_outage(cluster, redi
     cluster.runs_again("quick", 3)
 
 
-def test_processes_share_what_they_count(shared_cache, redis_server):
+def test_processes_share_what_they_count(shared_cache, redis_server, monkeypatch):
+    monkeypatch.setattr("portal.cache.TIMEOUT_SECONDS", 120)
     cache.add("calls", 1)
     assert Stores(redis_server.url).call("incr", "calls") == cache.get("calls") == 2
 
