@@ -21,6 +21,8 @@ x-teamlore: &teamlore
     TEAMLORE_TRUSTED_PROXIES: ${TEAMLORE_TRUSTED_PROXIES:-${SUBNET:-172.29.84.0/24}}
   volumes:
     - data:/data
+  # The workers map their counts from here, and a mapped file on a full disk ends the process.
+  tmpfs: [/tmp]
   depends_on:
     postgres: {condition: service_healthy}
     redis: {condition: service_healthy}
