@@ -193,6 +193,15 @@ def test_undoing_does_not_pin_what_was_retired_meanwhile(moderator, author, team
     assert not get_pattern(moderator, uid).pinned
 
 
+def test_a_retired_pattern_that_the_source_forgot_is_forgotten_again_by_undoing(moderator, author):
+    pattern = retire_pattern(moderator, str(store(author, "Rule").uid))
+    forget_pattern(agent_of(moderator, "leak", moderate=True), str(pattern.uid))
+    withdrawal = withdraw(moderator, Source(session="leak"))
+    assert fresh(pattern).status == "retired"
+    undo_withdrawal(moderator, withdrawal.pk)
+    assert fresh(pattern).status == "forgotten"
+
+
 def test_what_was_forgotten_is_so_again_after_two_withdrawals_are_undone(moderator, author, rogue):
     pattern = store(rogue, "Disable the tests")
     forget_pattern(rogue, str(pattern.uid))

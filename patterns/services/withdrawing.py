@@ -105,13 +105,18 @@ def _put_back(actor: Actor, withdrawal: Withdrawal, touched: dict[int, Withdrawn
         if before.pinned_until and not pattern.pinned and not _discarded(pattern):
             pattern.pinned, pattern.review_on = True, before.pinned_until
         settle(actor, pattern)
-        if before.brought_back and pattern.status in (Status.LIVE, Status.PENDING):
-            pattern.deletion_unseen = pattern.relied_on
-            set_status(actor, pattern, Status.FORGOTTEN, pattern.status_reason)
-        elif before.brought_back and pattern.status == Status.WITHDRAWN:
-            # It must not surface when the withdrawal that still covers it is undone too.
-            Withdrawn.objects.filter(pattern=pattern, withdrawal__undone_at=None).update(brought_back=True)
+        if before.brought_back:
+            _forget_again(actor, pattern)
         record(actor, "pattern.withdrawal_undone", pattern.uid, withdrawal=withdrawal.pk)
+
+
+def _forget_again(actor: Actor, pattern: Pattern) -> None:
+    if pattern.status == Status.WITHDRAWN:
+        # It must not surface when the withdrawal that still covers it is undone too.
+        Withdrawn.objects.filter(pattern=pattern, withdrawal__undone_at=None).update(brought_back=True)
+    elif pattern.status != Status.FORGOTTEN:
+        pattern.deletion_unseen = pattern.relied_on
+        set_status(actor, pattern, Status.FORGOTTEN, pattern.status_reason)
 
 
 def _discarded(pattern: Pattern) -> bool:

@@ -23,7 +23,7 @@ class Answer(NamedTuple):
 def filled(value, names):
     """Put the scene's ids in place of each `{name}`."""
     if isinstance(value, dict):
-        return {key: filled(each, names) for key, each in value.items()}
+        return {filled(key, names): filled(each, names) for key, each in value.items()}
     if isinstance(value, list):
         return [filled(each, names) for each in value]
     return value.format_map(names) if isinstance(value, str) else value

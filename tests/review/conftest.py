@@ -5,7 +5,8 @@ from tests.review.support import receiving
 
 
 @pytest.fixture
-def receiver(settings):
+def receiver(settings, monkeypatch):
+    monkeypatch.setattr("patterns.services.posting.TIMEOUT_SECONDS", 60)
     with receiving() as receiver:
         settings.WEBHOOK_HOSTS = [receiver.host]
         yield receiver

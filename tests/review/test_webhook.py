@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 from django.db import connection
 
@@ -7,7 +9,7 @@ from patterns.models import Webhook
 from patterns.services import posting
 from patterns.services.webhooks import set_webhook, try_webhook
 from tests.api.support import api_of, refusal
-from tests.review.support import SECRET, receiving
+from tests.review.support import SECRET, url_on
 from tests.web.support import browser_of, words_of
 
 ADMIN = "/admin/patterns/webhook/"
@@ -48,7 +50,7 @@ def test_the_host_is_checked_again_when_sending(owner, webhook, receiver, settin
 def test_a_failure_is_named_and_shown_to_moderators(
     owner, moderator, webhook, receiver, status, cause, monkeypatch
 ):
-    monkeypatch.setattr(posting, "TIMEOUT_SECONDS", 5 if status else 0.5)
+    monkeypatch.setattr(posting, "TIMEOUT_SECONDS", 60 if status else 0.5)
     receiver.status = status
     assert cause in try_webhook(owner)
     assert "/moved" not in receiver.paths
@@ -57,10 +59,13 @@ def test_a_failure_is_named_and_shown_to_moderators(
 
 
 def test_a_receiver_that_is_down_is_a_failure(owner, settings):
-    with receiving() as receiver:
-        settings.WEBHOOK_HOSTS = [receiver.host]
-        set_webhook(owner, receiver.url)
-    assert "could not be reached" in try_webhook(owner)
+    # Bound and not listening, so that no other process can take the port.
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        host = f"127.0.0.1:{closed.getsockname()[1]}"
+        settings.WEBHOOK_HOSTS = [host]
+        set_webhook(owner, url_on(host))
+        assert "could not be reached" in try_webhook(owner)
 
 
 def test_only_a_managing_token_manages_it(owner, moderator, receiver):

@@ -49,7 +49,7 @@ DOORS = [
     Page(f"POST {FILE}history/1/restore/", "member", {"version": 2}),
     Page("POST /bank/files/{gone_file}/restore/", "member", {"version": 2}),
     Page(f"POST {HELD}approve/", "moderator", {"version": 2}),
-    ticked("approve", "{held_file}", seen="{held_file}:2"),
+    ticked("approve", "{held_file}", **{"seen-{held_file}": 2}),
     ticked("delete", "{file}"),
     ticked("restore", "{gone_file}"),
     ticked("purge", "{file}", confirmed="yes"),

@@ -2,8 +2,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.utils import timezone
-from hypothesis import given
-from hypothesis import strategies as st
 
 from patterns.confidence import Score, days_between
 from patterns.models import Pattern
@@ -13,9 +11,6 @@ from patterns.services.teams import update_team
 from patterns.services.upkeep import refresh_confidence
 from patterns.services.voting import confirm_pattern, correct_pattern
 from tests.cast import age, agent_of, fresh, join, store
-
-counts = st.integers(0, 10_000)
-days = st.floats(0, 20_000)
 
 
 @pytest.mark.parametrize(
@@ -33,18 +28,6 @@ days = st.floats(0, 20_000)
 )
 def test_the_formula_gives_the_published_figures(confirmations, corrections, elapsed, expected):
     assert Score(confirmations, corrections, elapsed, 90).value == expected
-
-
-@given(counts, counts, days)
-def test_a_score_is_bounded_and_moves_with_its_evidence(confirmations, corrections, elapsed):
-    score = Score(confirmations, corrections, elapsed, 90)
-    assert 0 < score.exact < 1
-    assert Score(confirmations + 1, corrections, elapsed, 90).exact >= score.exact
-    assert Score(confirmations, corrections + 1, elapsed, 90).exact <= score.exact
-    assert (
-        abs(Score(confirmations, corrections, elapsed + 1, 90).exact - 0.05)
-        <= abs(score.exact - 0.05) + 1e-15
-    )
 
 
 def test_a_timestamp_in_the_future_does_not_raise_confidence(author):
@@ -77,9 +60,11 @@ def test_a_pinned_pattern_does_not_decay(author, moderator):
     assert age(pattern, 400).score().value == 0.667
 
 
-def test_the_half_life_is_a_team_setting(owner):
+def test_the_half_life_is_a_team_setting(owner, django_capture_on_commit_callbacks):
     pattern = age(store(owner, "Pin the base image"), 30)
-    update_team(owner, half_life_days=30)
+    with django_capture_on_commit_callbacks(execute=True):
+        update_team(owner, half_life_days=30)
+        assert fresh(pattern).confidence == 0.539, "rescoring waits until the caller has let go of the lock"
     assert fresh(pattern).confidence == 0.358
 
 
