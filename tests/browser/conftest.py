@@ -1,15 +1,10 @@
 """One demo and one Chromium serve all these tests, so each test changes only what no other one reads."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import sync_playwright
 
+from tests.browser.support import launch, new_context
 from tests.demo.support import served_demo
-
-OFFLINE = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-
-expect.set_options(timeout=15_000)
 
 
 @pytest.fixture(scope="package")
@@ -21,17 +16,14 @@ def demo(tmp_path_factory):
 @pytest.fixture(scope="package")
 def chromium(tmp_path_factory):
     """Not for the whole session, since Django refuses queries while Playwright's event loop runs."""
-    program = shutil.which("chromium")
-    assert program, "These tests need chromium on PATH."
-    env = {"HOME": str(tmp_path_factory.mktemp("chromium")), "PATH": "/usr/bin:/bin"}
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=OFFLINE, env=env)
+        yield launch(playwright, tmp_path_factory.mktemp("chromium"))
 
 
 @pytest.fixture(scope="package")
 def signed_in(chromium, demo):
     """The browser of the demo's owner, who has followed the printed link."""
-    context = chromium.new_context(base_url=demo.address, viewport={"width": 1280, "height": 800})
+    context = new_context(chromium, base_url=demo.address, viewport={"width": 1280, "height": 800})
     context.new_page().goto(demo.link)
     context.pages[0].close()
     return context
@@ -45,14 +37,19 @@ def faults():
 @pytest.fixture
 def page(signed_in, faults):
     """A tab that fails its test on a script error or on anything that the security policy blocks."""
+    opened = set()
+
+    def note(message):
+        # Chromium logs a page's own 4xx status, which is how the portal refuses a form.
+        own_status = "status of 4" in message.text and message.location["url"] in opened
+        # Leaving a page cuts off a search or a preview that is under way, and htmx logs that.
+        cut_off = message.text.startswith("htmx: htmx:error: Failed to fetch")
+        if message.type == "error" and not (own_status or cut_off):
+            faults.append(message.text)
+
     with signed_in.new_page() as tab:
+        tab.on("request", lambda request: request.is_navigation_request() and opened.add(request.url))
         tab.on("pageerror", lambda error: faults.append(str(error)))
-        tab.on("console", lambda message: _is_fault(message, tab) and faults.append(message.text))
+        tab.on("console", note)
         yield tab
     assert faults == []
-
-
-def _is_fault(message, tab):
-    # Chromium logs a page's own 4xx status, which is how the portal refuses a form.
-    own_status = "status of 4" in message.text and message.location["url"] == tab.url
-    return message.type == "error" and not own_status
