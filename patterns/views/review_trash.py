@@ -48,14 +48,14 @@ def purge(request: HttpRequest, actor: Actor) -> HttpResponse:
     ids = list(dict.fromkeys(request.POST.getlist("pattern")))
     if len(ids) > PAGE_SIZE:
         raise Invalid(f"The limit is {PAGE_SIZE} patterns a purge.")
-    # Among the trash only, so that one that was restored meanwhile is not destroyed.
-    patterns = [get_pattern(actor, each, among=trash(actor)) for each in ids]
-    if not patterns:
+    if not ids:
         messages.warning(request, "Select some patterns first.")
     elif not request.POST.get("confirmed"):
+        patterns = [get_pattern(actor, each, among=trash(actor)) for each in ids]
         return render(request, "review/purge.html", {"actor": actor, "patterns": patterns})
     else:
-        purge_patterns(actor, ids)
+        # Among the trash only, so that one that was restored meanwhile is not destroyed.
+        purge_patterns(actor, ids, among=trash)
         messages.success(request, f"Purged {len(ids)} pattern{pluralize(len(ids))}.")
     return back_to("trash", request)
 

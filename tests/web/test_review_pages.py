@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from patterns.models import Pattern, Withdrawal
 from patterns.services.documents import write_document
 from patterns.services.flagging import flag_conflict
-from patterns.services.forgetting import forget_pattern
+from patterns.services.forgetting import forget_pattern, restore_pattern
 from patterns.services.moderating import approve_pattern
 from patterns.services.revising import edit_pattern
 from tests.cast import agent_of, fresh, store
@@ -98,6 +98,13 @@ def test_a_purge_asks_first(author, moderator):
     log = words_of(client.get("/review/audit/", {"pattern": pattern.uid, "person": moderator.user.email}))
     assert f"Moderator purged pattern {str(pattern.uid)[:8]}" in log
     assert "Author forgot" not in log
+
+
+def test_a_purge_from_the_trash_spares_what_was_restored_meanwhile(author, moderator):
+    uid = str(forget_pattern(author, str(store(author, "Use make").uid)).uid)
+    restore_pattern(author, uid)
+    answer = browser_of(moderator).post("/review/trash/purge/", {"pattern": uid, "confirmed": "yes"})
+    assert (answer.status_code, Pattern.objects.count()) == (404, 1)
 
 
 def test_the_audit_log_leads_to_a_preview_and_a_withdrawal_that_can_be_undone(author, moderator):
