@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from accounts.errors import Invalid
+from accounts.validation import one_of
 from patterns.arguments import Moment, explain
 from patterns.text import Text
 
@@ -101,11 +103,11 @@ def from_wire(data: Any, place: str = "a record") -> Entry:
     if not isinstance(data, dict):
         return Refused(place, "not a JSON object.")
     place = str(data.get("place") or place)[:PLACE_LENGTH].encode(errors="replace").decode()
-    kind = str(data.get("kind", "pattern"))
-    if kind not in KINDS:
-        return Refused(place, f"kind must be one of {', '.join(KINDS)}.")
     try:
+        kind = one_of("kind", str(data.get("kind", "pattern")), KINDS)
         return _adapter(kind).validate_python({**data, "place": place})
+    except Invalid as refusal:
+        return Refused(place, str(refusal))
     except ValidationError as error:
         return Refused(place, explain(error.errors()))
 

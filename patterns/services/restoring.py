@@ -26,9 +26,22 @@ from patterns.search.index import index_patterns
 from patterns.services.passages import passages_of, replace_passages
 from patterns.services.restoring_people import restore_person
 from patterns.services.retracting import advice_changed
-from patterns.services.team_lines import BATCH, NAMED_BY, SETTINGS, SHAPES, Shape, renumber_event
+from patterns.services.team_lines import (
+    BATCH,
+    NAMED_BY,
+    SETTINGS,
+    SHAPES,
+    Shape,
+    column_value,
+    renumber_event,
+)
 from patterns.services.teams import update_team
 from patterns.text import Inspection
+
+NOT_AS_EXPORTED = (
+    *(Invalid, ValidationError, IntegrityError, DataError),
+    *(ValueError, TypeError, AttributeError, OverflowError, RecursionError),
+)
 
 
 def restore_team(actor: Actor, file: TeamFile, *, dry_run: bool) -> Report | None:
@@ -53,15 +66,7 @@ def _reading(place: str) -> Iterator[None]:
         yield
     except KeyError as missing:
         raise Invalid(f"Nothing was restored: {place} lacks {missing}, or names it wrongly.") from None
-    except (
-        Invalid,
-        ValidationError,
-        IntegrityError,
-        DataError,
-        ValueError,
-        TypeError,
-        AttributeError,
-    ) as error:
+    except NOT_AS_EXPORTED as error:
         # Later lines of a database's error may quote a row.
         cause = str(error).partition("\n")[0]
         raise Invalid(f"Nothing was restored: {place} is not as it was exported. {cause}") from None
@@ -129,8 +134,7 @@ class _Restore:
             if (value := line.get(each.name)) is None:
                 continue
             if not each.related_model:
-                # An empty value is as the database had it, whatever a form would say of it.
-                setattr(row, each.name, each.clean(value, row) if value else value)
+                setattr(row, each.name, column_value(shape.model, each.name, value))
             elif each.null and each.related_model is not User and value not in self.ids[each.related_model]:
                 ahead.append(each.name)
             else:

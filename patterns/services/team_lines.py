@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from datetime import UTC, datetime
+from typing import Any, cast
 
 from django.db.models import Field, Model, QuerySet
 
 from accounts.models import ApiToken, Event, Team
+from accounts.validation import check_length
 from patterns.models import (
     Alias,
     Conflict,
@@ -87,6 +89,16 @@ SHAPES = {
 NAMED_BY: dict[type[Model], str] = {Project: "name", Pattern: "uid"}
 # A row of these gets a `ref`, counted through the file.
 NUMBERED = (Withdrawal, Revision, Vote, Proposal, Document, DocumentVersion, Conflict)
+
+
+def column_value(model: type[Model], name: str, value: Any) -> Any:
+    """A line's value as both databases can store it and read it back."""
+    # An empty value is as the database had it, whatever a form would say of it.
+    if value:
+        value = cast("Field[Any, Any]", model._meta.get_field(name)).clean(value, None)
+    if isinstance(value, datetime):
+        return value.replace(tzinfo=value.tzinfo or UTC).astimezone(UTC)
+    return check_length(name, value, len(value)) if isinstance(value, str) else value
 
 
 def renumber_event(line: dict[str, Any], number: Callable[[type[Model], int], int | None]) -> None:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from patterns.plurals import counted
 from portal.cli.calling import printable
 
 if TYPE_CHECKING:
@@ -27,18 +28,16 @@ def print_report(report: "Report", heading: str, dry_run: bool) -> None:
     if report.restored:
         click.echo("This was a whole team's export: its people, history and settings came along.")
     if report.retired:
-        click.echo(f"{records(report.retired)} came in as retired.")
+        click.echo(f"{counted(report.retired, 'record')} came in as retired.")
     if report.redacted:
-        click.echo(f"Secrets were redacted in {records(report.redacted)}: {', '.join(report.secrets)}.")
+        kinds = ", ".join(report.secrets)
+        click.echo(f"Secrets were redacted in {counted(report.redacted, 'record')}: {kinds}.")
     if report.ignored:
-        keys = (f"{key} in {records(count)}" for key, count in report.ignored.most_common(IGNORED_SHOWN))
+        commonest = report.ignored.most_common(IGNORED_SHOWN)
+        keys = (f"{key} in {counted(count, 'record')}" for key, count in commonest)
         click.echo(f"Fields that were left out: {', '.join(keys)}.")
     if dry_run:
         click.echo("This was a dry run: nothing was written.")
-
-
-def records(count: int) -> str:
-    return f"{count:,} record{'' if count == 1 else 's'}"
 
 
 def _remark(line: str) -> None:

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from patterns.plurals import counted
 from portal.cli.calling import open_store
-from portal.cli.import_report import print_report, records
+from portal.cli.import_report import print_report
 from portal.cli.jobs import run_with_progress
 from portal.cli.operating import operator_of, team_option
 from portal.client.config import PortalError, configured_portal
@@ -67,7 +68,7 @@ def command(kind: str, source: str, team: str, project: str, dry_run: bool, with
         if losing := losing_evidence(store, entries):
             _warn_of_loss(losing, go_ahead=dry_run or without_evidence)
         report = send_records(store, _with_progress(entries), without_credentials(project), dry_run)
-        print_report(report, f"{records(report.total)} for the portal at {portal.url}", dry_run)
+        print_report(report, f"{counted(report.total, 'record')} for the portal at {portal.url}", dry_run)
     else:
         report = _import_here(entries, team, project, dry_run)
     sys.exit(1 if report.refused else 0)
@@ -77,8 +78,8 @@ def _warn_of_loss(count: int, go_ahead: bool) -> None:
     """This comes before anything is sent, since a repeat adds nothing and so cannot make up for it."""
     warning = (
         f"This login or token may not moderate, so the portal drops the counts and dates of "
-        f"{records(count)}, and a later import cannot add them. To keep them, have a moderator upload "
-        "the store under Settings → Import, or set TEAMLORE_URL and a TEAMLORE_TOKEN from "
+        f"{counted(count, 'record')}, and a later import cannot add them. To keep them, have a moderator "
+        "upload the store under Settings → Import, or set TEAMLORE_URL and a TEAMLORE_TOKEN from "
         "`teamlore token create EMAIL --moderate`."
     )
     if not go_ahead:
@@ -112,7 +113,7 @@ def _import_here(entries: Iterable["Entry"], team: str, project: str, dry_run: b
     from patterns.tasks import EMBED
 
     report = import_records(operator, _with_progress(entries), project=project, dry_run=dry_run)
-    print_report(report, f"{records(report.total)} for the team {operator.team.name}", dry_run)
+    print_report(report, f"{counted(report.total, 'record')} for the team {operator.team.name}", dry_run)
     if not dry_run:
         run_with_progress(EMBED)
     return report

@@ -38,8 +38,8 @@ def test_a_legacy_letter_at_the_end_is_found_before_any_record_is_given(tmp_path
 
 def test_a_pipe_that_has_a_path_can_be_read_twice():
     out, into = os.pipe()
-    with open(out, "rb"):
-        with open(into, "wb") as pipe:
+    with os.fdopen(out, "rb"):
+        with os.fdopen(into, "wb") as pipe:
             pipe.write(b'{"content": "a"}')
         records = read(Path(f"/dev/fd/{out}"))
     assert [record.text.content for record in (*records, *records)] == ["a", "a"]

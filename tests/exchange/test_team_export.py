@@ -1,34 +1,38 @@
 import json
-import random
 from contextlib import suppress
 
 import pytest
 from django.db import connection
 from django.utils import timezone
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
-from hypothesis.extra.django import TestCase
 
 from accounts.actors import Actor
 from accounts.errors import Forbidden, Invalid, Refusal
 from accounts.models import User
 from accounts.services.members import ensure_team, remove_member
 from accounts.services.service_accounts import add_service_account
-from patterns.exchange import jsonl
+from patterns.exchange import jsonl, team_file
 from patterns.models import Passage, Proposal, Status, Vote, Webhook
 from patterns.search.searching import search_patterns
 from patterns.services import documents, forgetting, moderating, revising, voting, withdrawing
 from patterns.services.exporting import export_team
+from patterns.services.exporting_notes import export_notes
 from patterns.services.flagging import flag_conflict
 from patterns.services.importing import import_records
 from patterns.services.merging import merge_patterns
+from patterns.services.projects import merge_projects, rename_project
 from patterns.services.scoring import rescore
+from patterns.services.settling import settle_conflict
 from patterns.services.teams import update_team
 from tests.cast import agent_of, join, store
 from tests.database import everything_stored
-from tests.exchange.test_importing import ATTACK, counts
+from tests.exchange.generating import ODD_VALUES, examples, undone
+from tests.exchange.test_importing import ATTACK, SECRET, counts
 
-TEXTS = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\x00"), max_size=30)
+TEXTS = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\x00"), max_size=30) | (
+    st.sampled_from([ATTACK, SECRET, "a\r\nb\u2028c\x85", "\ufeff", "password = 'hunter2hunter2'"])
+)
 
 
 def exported(team):
@@ -152,6 +156,8 @@ def spoil(kind, **changes):
         (spoil("teamlore", half_life_days=0), "half_life_days must be"),
         (spoil("pattern", content="Edited"), "differs from its current revision"),
         (spoil("pattern", status="splendid"), "not a valid choice"),
+        (spoil("conflict", reason="a\x00"), "reason holds a NUL"),
+        (spoil("event", created_at="9999-12-31T23:59-12:00"), "out of range"),
         (spoil("conflict", first="nothing"), "lacks 'nothing'"),
         (spoil("document", name="../up.md"), "invalid path segments"),
     ],
@@ -194,36 +200,81 @@ def test_a_member_brings_text_and_nothing_comes_to_life(busy, team, outsider):
 
 
 def act(dice, people, ids, text):
-    who, moderator = dice.choice(people), people[0]
-    one, other = dice.choice(ids), dice.choice(ids)
+    who, moderator, project = dice.choice(people), people[0], dice.choice(["shop", "billing"])
+    one, other, team = dice.choice(ids), dice.choice(ids), who.team
+
+    def latest(rows):
+        return rows.order_by("-pk").values_list("pk", flat=True).first() or 0
+
     dice.choice(
         [
-            lambda: ids.append(str(store(who, text, dice.choice(["", "shop"]), title=text, tags=[text]).uid)),
+            lambda: ids.append(str(store(who, text, project, title=text, tags=[text], details=text).uid)),
+            lambda: ids.append(str(store(who, text, related_files=[text], domain=text).uid)),
             lambda: voting.confirm_pattern(who, one, note=text),
             lambda: voting.correct_pattern(who, one, note=text, replacement=dice.choice(["", text])),
+            lambda: voting.take_back_vote(who, one),
             lambda: revising.edit_pattern(who, one, {"why": text}),
+            lambda: revising.edit_pattern(moderator, one, {"content": text}, wording_only=True),
+            lambda: revising.decide_proposal(moderator, latest(Proposal.objects), accept=dice.random() < 0.5),
+            lambda: moderating.approve_pattern(moderator, one),
             lambda: moderating.pin_pattern(moderator, one),
+            lambda: moderating.retire_pattern(moderator, one, reason=text, replaced_by=other),
             lambda: merge_patterns(moderator, one, other),
             lambda: flag_conflict(who, one, other, reason=text),
+            lambda: settle_conflict(moderator, latest(team.conflicts), "both_hold"),
             lambda: forgetting.forget_pattern(moderator, one),
+            lambda: forgetting.restore_pattern(moderator, one),
             lambda: forgetting.purge_patterns(moderator, [one]),
             lambda: withdrawing.withdraw(moderator, withdrawing.Source(person=who.user.email)),
-            lambda: documents.write_document(who, "shop", f"{dice.randrange(2)}.md", text),
-            lambda: documents.delete_document(who, "shop", "0.md"),
+            lambda: withdrawing.undo_withdrawal(moderator, latest(team.withdrawals)),
+            lambda: documents.write_document(who, project, f"{dice.randrange(2)}.md", text),
+            lambda: documents.update_document(who, project, "0.md", text, 1),
+            lambda: documents.delete_document(who, project, "0.md"),
+            lambda: rename_project(moderator, project, text),
+            lambda: merge_projects(moderator, "billing", "shop"),
         ]
     )()
 
 
-class TestAnyHistory(TestCase):
-    @settings(max_examples=10, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
-    @given(st.integers(0, 10**6), st.lists(TEXTS, min_size=20, max_size=20))
-    def test_export_import_export_gives_the_same(self, seed, texts):
-        team, dice = ensure_team("acme"), random.Random(seed)
-        people = [join(team, "owner", "owner"), join(team, "author"), join(team, "teammate")]
+@examples(0.1)
+@given(st.randoms(use_true_random=True), st.lists(TEXTS, min_size=30, max_size=30))
+def test_any_history_survives_and_a_second_import_changes_nothing(
+    team, owner, author, teammate, outsider, tmp_path, dice, texts
+):
+    people, path = [owner, author, teammate], tmp_path / "team.jsonl"
+    with undone():
         ids = [str(store(who, f"Cache of {who.user}").uid) for who in people]
         for text in texts:
             with suppress(Refusal):
                 act(dice, people, ids, f"Cache {text}")
+        team_file.write(path, exported(team))
         copy = empty()
-        assert bring(copy, exported(team)).restored
+        assert import_records(copy, jsonl.read(path)).restored
         assert_equal_teams(team, copy.team)
+        assert not import_records(outsider, jsonl.read(path)).refused
+        before = everything_stored(connection)
+        for actor in (copy, Actor.operator(team), outsider):
+            assert not import_records(actor, jsonl.read(path)).refused
+        assert everything_stored(connection) == before
+
+
+def slots(value):
+    """Each place in nested JSON that holds a value."""
+    for key in value if isinstance(value, dict) else range(len(value)):
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from slots(value[key])
+
+
+@examples(0.25)
+@given(st.randoms(use_true_random=True))
+def test_an_export_with_an_odd_value_is_refused_or_gives_a_team_that_can_be_read(busy, team, outsider, dice):
+    lines = json.loads(json.dumps(exported(team)).replace("@example.com", "@example.org"))
+    kind = dice.choice(team_file.KINDS)
+    holder, key = dice.choice(list(slots(dice.choice([line for line in lines if line["kind"] == kind]))))
+    holder[key] = dice.choice(ODD_VALUES)
+    with undone(), suppress(Invalid):
+        bring(outsider, lines)
+        bring(copy := empty(), lines)
+        assert json.dumps(exported(copy.team), ensure_ascii=False, allow_nan=False).encode()
+        assert export_notes(copy)
