@@ -41,7 +41,7 @@ SCALES = {
     "count": {"hundred": 100, "k thousand": 10**3, "million": 10**6},
 }
 UNITS = {
-    name + plural: (dimension, scale)
+    name.casefold() + plural: (dimension, scale)
     for dimension, scales in SCALES.items()
     for names, scale in scales.items()
     for name in names.split()
