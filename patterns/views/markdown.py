@@ -89,7 +89,8 @@ def _watch_blocks(state: StateBlock, *_: Any) -> bool:
 
 
 def _watch_spans(state: StateInline, _silent: bool) -> bool:
-    state.env["steps"] += 1
+    # A bracket sends the parser looking ahead for its partner.
+    state.env["steps"] += 8 if state.src[state.pos] == "[" else 1
     if state.env["steps"] > MOST_STEPS:
         raise TooIntricate
     return False
