@@ -12,7 +12,7 @@ from ninja.parser import Parser
 
 from accounts.errors import RateLimited, Refusal
 from accounts.failures import log_failure, outage
-from accounts.oauth.terms import InsufficientScope, challenge
+from accounts.oauth.terms import InsufficientScope, NoToken, challenge
 from patterns.arguments import explain
 from patterns.json_input import BadJson, read_json
 from portal.client.jsonrpc import TOO_LARGE
@@ -37,7 +37,6 @@ class Failure(NamedTuple):
 
 ERRORS = {frozenset({400, 401, 403, 404, 409, 413, 422, 429, 500, 503}): Error}
 
-NO_TOKEN = "Send the header `Authorization: Bearer TOKEN`. Create a token with `teamlore token create`."
 NO_ROUTE = Failure(404, "not_found", "There is no such route. /api/v1/docs lists them.")
 BUG = Failure(500, "internal", "The portal failed unexpectedly. Its log has more.")
 
@@ -79,17 +78,9 @@ def _translate(error: Exception) -> Failure:
         case ValidationError():
             return Failure(422, "invalid", explain([_by_field(each) for each in error.errors]))
         case AuthenticationError():
-            return Failure(401, "unauthenticated", NO_TOKEN)
+            return Failure(401, "unauthenticated", str(NoToken()))
         case HttpError(__cause__=BadJson() as cause):
             return Failure(400, "bad_request", str(cause))
-        case HttpError(__cause__=RecursionError()):
-            return Failure(400, "bad_request", "The body's JSON is nested too deeply.")
-        case HttpError(__cause__=json.JSONDecodeError() as cause):
-            return Failure(400, "bad_request", f"The body is not valid JSON: {cause}.")
-        case HttpError(__cause__=UnicodeError()):
-            return Failure(400, "bad_request", "The body is not valid JSON in UTF-8.")
-        case HttpError(__cause__=ValueError()):
-            return Failure(400, "bad_request", "The body's JSON holds a number with too many digits.")
         case RequestDataTooBig():
             return Failure(413, "too_large", TOO_LARGE)
         case SuspiciousOperation():
