@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from patterns.redaction import MARKER, redact
+from tests.limits.odd import quickly
 
 
 def noise(length, alphabet="aB3dE5gH7jK9mN1pQ2sT4vW6yZ8"):
@@ -191,7 +192,8 @@ def test_each_kind_is_named_once_in_order_of_appearance():
 
 
 def test_a_long_chain_of_glued_secrets_leaves_none_behind():
-    assert redact(("rubygems_" + hexadecimal(48)) * 50) == (MARKER, ("RubyGems key",))
+    chain = ("rubygems_" + hexadecimal(48)) * 50
+    assert redact(f"Before {chain} after") == (f"Before {MARKER * 3} after", ("RubyGems key",))
 
 
 PIECES = [
@@ -202,7 +204,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@settings(quickly, max_examples=300)
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
 def test_redacting_twice_changes_nothing_and_kinds_tell_whether_anything_went(text):
     once = redact(text)

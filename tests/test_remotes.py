@@ -1,8 +1,12 @@
+import re
+import string
+
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from patterns.remotes import reduce_remote
+from tests.limits.odd import made_of, quickly
 
 
 @pytest.mark.parametrize(
@@ -58,9 +62,32 @@ def test_names_and_local_paths_are_not_remotes(text):
     assert reduce_remote(text) is None
 
 
-@settings(derandomize=True, max_examples=200, database=None)
+@quickly
 @given(st.lists(st.sampled_from(["a", "B", "/", ".git", ".", " ", "?", "#", ":", "é", "%20"])))
 def test_reducing_twice_changes_nothing(parts):
     once = reduce_remote("https://git.example/x" + "".join(parts))
     assert once.startswith("git.example/x")
     assert reduce_remote(once) == once
+
+
+NAMES = st.text("abcXYZ019", min_size=1, max_size=6)
+
+
+@quickly
+@given(
+    st.sampled_from(["https://{login}{host}/", "ssh://{login}{host}:2222/", "{login}{host}:"]),
+    st.text(string.ascii_letters + string.punctuation.replace("/", ""), max_size=12),
+    st.lists(NAMES, min_size=2, max_size=3).map(".".join),
+    st.lists(NAMES.map("r{}".format), min_size=1, max_size=4).map("/".join),
+    st.sampled_from(["", ".git", "/", ".git/"]),
+)
+def test_scheme_login_port_and_ending_make_no_difference(start, password, host, path, ending):
+    remote = start.format(login=f"user:{password}@", host=host) + path + ending
+    assert reduce_remote(remote) == f"{host}/{path}".lower()
+
+
+@quickly
+@given(made_of("https://", "git@", "git.example", "work", ":", "/", "@", ".git", "22", "[::1]", "?", most=8))
+def test_any_text_is_no_remote_or_a_lower_case_host_and_path(text):
+    reduced = reduce_remote(text)
+    assert reduced is None or (re.fullmatch(r"[^\s/@]+/[^\s?#]+", reduced) and reduced == reduced.lower())

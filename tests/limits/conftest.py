@@ -1,0 +1,1 @@
+from tests.mcp.support import live_portal  # noqa: F401
