@@ -108,7 +108,7 @@ def _portal(portal: Portal) -> Iterator[Finding]:
             team = connections.request("GET", "/api/v1/team", None, {}, ANSWER_SECONDS)
             if team.status != 200:
                 raise PortalError(f"{team.complaint} Get a new token, or run `teamlore login {portal.url}`.")
-            yield Finding("ok", subject, f"{team.body['you']['email']}, in the team {team.body['name']}.")
+            yield _identity(subject, team.body)
             status = connections.request("GET", "/api/v1/status", None, {}, ANSWER_SECONDS)
         if portal.token and not ((login := stored_login()) and login.url == portal.url):
             advice = f"Agents that lack this shell's TEAMLORE_TOKEN need `teamlore login {portal.url}`."
@@ -128,6 +128,13 @@ def _portal(portal: Portal) -> Iterator[Finding]:
         yield Finding("fault", "Jobs", f"One has failed or is overdue. {OPERATOR}")
     else:
         yield Finding("ok", "Jobs", ON_TIME)
+
+
+def _identity(subject: str, team: Any) -> Finding:
+    who = f"{team['you']['email']}, in the team {team['name']}."
+    if team["you"]["role"] == "viewer":
+        return Finding("note", subject, f"{who} It can only read: saving takes a member who allows writing.")
+    return Finding("ok", subject, who)
 
 
 def _model(status: Any) -> Finding:

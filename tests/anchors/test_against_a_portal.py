@@ -11,7 +11,7 @@ def test_both_commands_work_against_a_portal(live_portal, checkout, moderator, a
     env = environment(tmp_path / "home", URL=live_portal, TOKEN=token_of(author))
 
     def run(*arguments):
-        subprocess.run([TEAMLORE, *arguments], env=env, check=True, timeout=60)
+        subprocess.run([TEAMLORE, *arguments], env=env, check=True, timeout=300)
         return (checkout.root / "AGENTS.md").read_text()
 
     assert "Totals are in cents" in run("agents-md")

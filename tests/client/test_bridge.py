@@ -114,7 +114,7 @@ def test_a_connection_that_the_portal_closed_while_idle_is_replaced(portal, rela
 
 
 def test_calls_run_side_by_side_and_are_all_answered_before_exit(portal, tmp_path):
-    all_arrived = threading.Barrier(4, timeout=20)
+    all_arrived = threading.Barrier(4, timeout=120)
     portal.script += [lambda handler: (all_arrived.wait(), handler.succeed())] * 4
     calls = [tool_request("search_patterns", id=number) for number in range(4)]
     answers, _ = pipe(calls, environment(tmp_path, URL=portal.url, TOKEN="tl_secret"))

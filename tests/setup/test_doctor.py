@@ -29,3 +29,13 @@ def test_a_member_learns_of_a_failed_job_and_of_a_bad_token(live_portal, author,
     assert "fault Jobs" in run("doctor", status=1)
     monkeypatch.setenv("TEAMLORE_TOKEN", "mistyped")
     assert "fault Token" in run("doctor", status=1)
+
+
+def test_a_viewer_learns_that_the_model_is_missing_and_that_they_only_read(live_portal, viewer, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("TEAMLORE_URL", live_portal)
+    monkeypatch.setenv("TEAMLORE_TOKEN", token_of(viewer))
+    assert "ok    Model" in run("doctor")
+    monkeypatch.setattr("portal.health.model_status", lambda: ("unavailable", ""))
+    report = run("doctor")
+    assert "note  Model: Not loaded" in report
+    assert "It can only read" in report

@@ -6,12 +6,12 @@ from typing import Any
 from portal.client.setup import json_spans, json_text
 from portal.client.setup.json_spans import Keys
 
-type Receipt = dict[str, str | None]
+type Additions = dict[str, str | None]
 """By key path: None for what was not there, or the spelling of a list or object that was empty."""
 
 
 class JsonConfig:
-    def __init__(self, text: str, receipt: Receipt) -> None:
+    def __init__(self, text: str, receipt: Additions) -> None:
         self.text, self.receipt = text, receipt
         if not isinstance(self.data, dict):
             raise ValueError("it does not hold an object")

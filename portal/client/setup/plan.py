@@ -1,6 +1,5 @@
 """Works out the changes to all of a client's files before any is written."""
 
-import json
 from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,12 +9,12 @@ from tomlkit.exceptions import TOMLKitError
 
 from patterns.clients import CLIENTS, SERVER, Entry
 from portal.client.config import PortalError, base_url, configured_portal
-from portal.client.home import home_path
 from portal.client.hook_events import EVENTS
 from portal.client.setup import entries, json_spans, json_text, toml_config
 from portal.client.setup.files import ConfigFile, SetupError, save
 from portal.client.setup.json_config import JsonConfig
 from portal.client.setup.launch import Launch
+from portal.client.setup.ledger import Ledger
 from portal.client.setup.places import Place
 
 
@@ -24,8 +23,7 @@ class Plan:
         self.client, self.place, self.root_key = client, place, CLIENTS[client].root_key
         self.files = {path: ConfigFile(path, shared=place.shared) for path in place.paths}
         self.before = {path: self.data(path) for path in place.paths}
-        self._ledger = ConfigFile(home_path() / "setup.json")
-        self._receipts = _receipts_in(self._ledger.text or "{}")
+        self._ledger = Ledger()
 
     @property
     def changed(self) -> list[Path]:
@@ -68,20 +66,17 @@ class Plan:
             if file.path.suffix != ".toml":
                 with self._json(file) as config:
                     config.tidy()
-            if self._receipt(file)["new"] and not file.text:
+            if self._ledger.receipt(file)["new"] and not file.text:
                 file.text = None
 
     def write(self, *, forget: bool = False) -> None:
         files = [self.files[path] for path in self.changed]
         if not files:
             return
-        folders = {folder for file in files for folder in self._receipt(file)["folders"]}
+        folders = {folder for file in files for folder in self._ledger.receipt(file)["folders"]}
         for file in files if forget else ():
-            del self._receipts[str(file.target)]
-        self._ledger.text = json.dumps(self._receipts, indent=2) if self._receipts else None
-        if self._ledger.changed:
-            self._ledger.target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        save([self._ledger, *files])
+            self._ledger.forget(file)
+        save([self._ledger.to_save(), *files])
         for folder in sorted(folders, reverse=True) if forget else ():
             with suppress(OSError):
                 Path(folder).rmdir()
@@ -109,14 +104,9 @@ class Plan:
             if event not in (keys[1] for keys in ours):
                 config.put(("hooks", event, json_text.END), entries.hook_entry(self.client, launch))
 
-    def _receipt(self, file: ConfigFile) -> dict[str, Any]:
-        missing = [str(folder) for folder in file.target.parents if not folder.exists()]
-        fresh = {"new": file.original is None, "folders": missing, "added": {}}
-        return self._receipts.setdefault(str(file.target), fresh)
-
     @contextmanager
     def _editing(self, path: Path) -> Iterator[ConfigFile]:
-        self._receipt(self.files[path])
+        self._ledger.receipt(self.files[path])
         with _naming(path):
             yield self.files[path]
             # Nothing is written that is no Unicode, or does not parse.
@@ -125,18 +115,9 @@ class Plan:
 
     @contextmanager
     def _json(self, file: ConfigFile) -> Iterator[JsonConfig]:
-        config = JsonConfig(file.text or "", self._receipt(file)["added"])
+        config = JsonConfig(file.text or "", self._ledger.receipt(file)["added"])
         yield config
         file.text = config.text
-
-
-def _receipts_in(ledger: str) -> dict[str, Any]:
-    """A damaged one is left out. Without it, uninstalling merely leaves empty lists behind."""
-    try:
-        receipts = json.loads(ledger).items()
-        return {path: each for path, each in receipts if each.keys() == {"new", "folders", "added"}}
-    except (ValueError, AttributeError):
-        return {}
 
 
 def _remove_hooks(config: JsonConfig, keep: Container[str]) -> None:
