@@ -1,6 +1,7 @@
 """Lenient types for what agents, scripts and files send. Every door that reads JSON shares them."""
 
 import json
+import re
 from datetime import UTC, datetime
 from typing import Annotated, Any, Self
 
@@ -12,6 +13,8 @@ from patterns.text import TEXT_FIELDS, Text
 
 # A number such as 20260131 would otherwise pass for a moment in 1970.
 EARLIEST = datetime(1980, 1, 1, tzinfo=UTC)
+# A comma inside braces belongs to a glob, such as *.{ts,tsx}.
+ITEM = re.compile(r"(?:\{[^{}]*\}|[^,])++")
 
 
 def as_list(value: Any) -> Any:
@@ -22,7 +25,7 @@ def as_list(value: Any) -> Any:
         listed = json.loads(value) if value.lstrip().startswith("[") else None
     except (ValueError, RecursionError):
         listed = None
-    return listed if listed is not None else [part.strip() for part in value.split(",") if part.strip()]
+    return listed if listed is not None else [part.strip() for part in ITEM.findall(value) if part.strip()]
 
 
 def _from_iso(value: Any) -> Any:
