@@ -1,6 +1,6 @@
 """The `teamlore` command, with its jobs sped up and two faults that a test switches through files.
 
-`stall` holds an id, a number n and some SQL: the nth statement with that SQL waits until the file is gone.
+`stall` holds an id, a number n and some SQL or parameters: the nth such statement waits until it is gone.
 `full` makes every write to a file fail, as long as it is there.
 """
 
@@ -28,7 +28,7 @@ def stalling(execute):
         except FileNotFoundError:
             return execute(cursor, sql, *rest)
         _, nth, statement = order.split(" ", 2)
-        if statement in sql and next(runs[order]) == int(nth):
+        if statement in f"{sql} {rest[0]}" and next(runs[order]) == int(nth):
             (SWITCHES / f"stalled-{os.getpid()}").touch()
             while (SWITCHES / "stall").exists():
                 time.sleep(0.02)

@@ -71,8 +71,8 @@ def test_what_a_killed_worker_was_writing_is_finished_by_another(site, redis_ser
 
 def test_a_first_start_that_was_killed_is_finished_by_the_next(new_site):
     # A migration whose indexes come last is recorded after its commit, and a team precedes its owner.
-    for statement, nth in [('INSERT INTO "django_migrations"', 3), ('INSERT INTO "accounts_user"', 1)]:
-        new_site.stall(statement, nth)
+    for statement in ("'accounts', '0001_initial'", 'INSERT INTO "accounts_user"'):
+        new_site.stall(statement)
         new_site.start("user", "list")
         new_site.kill_the_stalled()
     agent = new_site.start("mcp")

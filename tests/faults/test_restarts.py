@@ -17,9 +17,17 @@ def jobs_run_again(caller):
     eventually(lambda: (now := scan())["last_run_at"] != before and not now["error"])
 
 
-def waiting_for_the_lock(postgres):
-    with psycopg.connect(postgres.url) as database:
-        return database.execute("SELECT count(*) FROM pg_locks WHERE NOT granted").fetchone()[0]
+def hold_eight_writes(site, postgres, load):
+    """One half done, and seven that wait for its lock."""
+
+    def waiting():
+        with psycopg.connect(postgres.url) as database:
+            return database.execute("SELECT count(*) FROM pg_locks WHERE NOT granted").fetchone()[0]
+
+    site.stall(WRITING_THE_EVENT, 2)
+    load.add(10)
+    site.stalled()
+    eventually(lambda: waiting() >= 7)
 
 
 def test_postgresql_and_redis_restart_under_load(postgres, new_site, redis_server):
@@ -46,11 +54,8 @@ def test_postgresql_and_redis_restart_under_load(postgres, new_site, redis_serve
         eventually(lambda: caller.get("/readyz").json() == {"status": "ok"})
         assert load.errors == []
 
-        # PostgreSQL, with one write half done and seven more waiting for it.
-        site.stall(WRITING_THE_EVENT, 4)
-        load.add(16)
-        site.stalled()
-        eventually(lambda: waiting_for_the_lock(postgres) >= 7)
+        # PostgreSQL, in mid-write.
+        hold_eight_writes(site, postgres, load)
         postgres.crash()
         site.go_on()
         eventually(lambda: len(load.errors) >= 8)
@@ -61,6 +66,10 @@ def test_postgresql_and_redis_restart_under_load(postgres, new_site, redis_serve
         assert all("the database does not answer" in str(error) for error in load.errors)
 
         # PostgreSQL, with the pool full of idle connections: the very next call is answered.
+        hold_eight_writes(site, postgres, load)
+        site.go_on()
+        load.wait()
+        jobs_run_again(caller)
         postgres.crash()
         postgres.start()
         load.check()
