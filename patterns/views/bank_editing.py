@@ -47,7 +47,9 @@ def new(request: HttpRequest, actor: Actor) -> HttpResponse:
 def edit(request: HttpRequest, actor: Actor, document: Document) -> HttpResponse:
     actor.require(Role.MEMBER, "update documents")
     if request.method != "POST":
-        current = readable(actor, get_document(actor, *_named(document)).version)
+        if document.deleted:
+            return redirect("document", document.pk)
+        current = readable(actor, document.version)
         return _editor(request, actor, document, current.content.removeprefix(BOM), current.number)
     typed, number = request.POST.get("content", ""), _seen(request)
     seen = document.versions.filter(number=number).first()

@@ -42,7 +42,7 @@ def page(signed_in, faults):
     def note(message):
         # Chromium logs a page's own 4xx status, which is how the portal refuses a form.
         own_status = "status of 4" in message.text and message.location["url"] in opened
-        # Leaving a page cuts off a search or a preview that is under way, and htmx logs that.
+        # Leaving a page can cut off a search or a preview that is under way, and htmx logs a failed fetch.
         cut_off = message.text.startswith("htmx: htmx:error: Failed to fetch")
         if message.type == "error" and not (own_status or cut_off):
             faults.append(message.text)

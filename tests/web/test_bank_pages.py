@@ -97,9 +97,11 @@ def test_the_admin_filters_and_approves_only_the_version_that_it_showed(author, 
     assert held.version.suspicion in words_of(client.get(f"{path}{held.pk}/change/"))
     assert [each.name for each in client.get(f"{path}?q=fine").context["cl"].result_list] == ["b.md"]
     update_document(author, "shop", "a.md", f"{ATTACK} now", 1)
-    client.post(path, {"action": "approve", "_selected_action": held.pk, "seen": f"{held.pk}:1"})
+    client.post(path, {"action": "approve", "_selected_action": held.pk, f"seen-{held.pk}": 1})
     assert "cannot be undone" in client.post(path, {"action": "purge", "_selected_action": held.pk}).text
     assert Document.objects.get(pk=held.pk).version.held
+    client.post(path, {"action": "approve", "_selected_action": held.pk, f"seen-{held.pk}": 2})
+    assert not Document.objects.get(pk=held.pk).version.held
 
 
 @pytest.mark.parametrize("rows", [1, 4])
@@ -113,4 +115,4 @@ def test_no_page_costs_more_queries_for_more_rows(owner, rows):
         with CaptureQueriesContext(connection) as queries:
             assert client.get(path).status_code == 200
         counts.append(len(queries))
-    assert counts == [7, 6, 5, 6, 7]
+    assert counts == [7, 6, 5, 6, 5]
