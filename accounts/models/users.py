@@ -35,6 +35,9 @@ class User(AbstractBaseUser):
     def __str__(self) -> str:
         return self.name
 
+    def get_full_name(self) -> str:
+        return self.name
+
     @cached_property
     def is_staff(self) -> bool:
         """Whether the admin opens for this person."""

@@ -22,10 +22,6 @@ class Connection(models.Model):
     def __str__(self) -> str:
         return f"{self.client.name} for {self.user}"
 
-    @property
-    def can_write(self) -> bool:
-        return "write" in self.scope.split()
-
 
 class DeviceRequest(models.Model):
     """A terminal that waits for consent. It is a row, since web processes need not share a cache."""

@@ -60,8 +60,9 @@ class Registration(ClientRegistrationForm):
             "scope": " ".join(given["scope"]),
         }
         if given["token_endpoint_auth_method"] != "none":
-            answer |= {"client_secret": secrets.token_urlsafe(32), "client_secret_expires_at": 0}
+            secret = secrets.token_urlsafe(32)
+            answer |= {"client_secret": secret, "client_secret_expires_at": 0}
             client.type = Client.Type.CONFIDENTIAL
-            client.secret = digest_of(answer["client_secret"])
+            client.secret = digest_of(secret)
         client.save()
         return answer

@@ -45,8 +45,8 @@ def _login_to(url: str) -> Login:
     login = stored_login()
     if login is None or login.url != url:
         raise PortalError(
-            f"There is no login to {url}. Ask the user to run `teamlore login {url}`, "
-            "or to set TEAMLORE_URL and TEAMLORE_TOKEN."
+            f"There is no login to {url}. Ask the user to run `teamlore login {url}`. "
+            "TEAMLORE_URL with TEAMLORE_TOKEN works too."
         )
     if not login.access_token:
         raise LoginEnded(url)

@@ -39,6 +39,12 @@ requests = st.builds(request, st.sampled_from(METHODS), params)
 spoilt = st.dictionaries(st.sampled_from(["jsonrpc", "id", "method", "params", "result", "error"]), values)
 messages = requests | st.builds(dict.__or__, requests, spoilt) | spoilt | values
 lines = (messages | st.lists(messages, max_size=3)).map(lambda each: json.dumps(each).encode()) | st.binary()
+replies = st.builds(
+    lambda id, key, value: {"jsonrpc": "2.0", "id": id, key: value},
+    st.sampled_from([1, True, None]),
+    st.sampled_from(["result", "error"]),
+    st.sampled_from([None, [], {}, {"protocolVersion": 5}, {"protocolVersion": "é\n"}]),
+)
 quick = settings(suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture])
 
 
@@ -54,7 +60,7 @@ def well_formed(written):
 def check_stdio(answer, line):
     answers = well_formed(over_stdio(answer, [line, LAST]))
     assert [each["id"] for each in answers].count("last") == 1
-    items = jsonrpc.unpack(line).items if line.strip() else []
+    items = jsonrpc.unpack(line.strip()).items if line.strip() else []
     if b"\n" not in line and b"cancelled" not in line:
         owed = [each for each in items if isinstance(each, jsonrpc.Unreadable) or jsonrpc.is_request(each)]
         assert len(answers) == len(owed) + 1
@@ -70,7 +76,7 @@ def test_the_embedded_server(embedded, line):
 
 
 @quick
-@given(lines, spoilt | values)
+@given(lines, replies | values)
 def test_the_bridge_whatever_the_portal_answers(line, body):
     with mock.patch.object(Transport, "send", return_value=Reply(200, body)):
         check_stdio(Bridge(Portal("https://lore.example", "tl_secret")).answer, line)

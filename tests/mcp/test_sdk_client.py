@@ -18,7 +18,9 @@ SIX = {f"{verb}_pattern" for verb in ("store", "get", "confirm", "correct", "for
 
 @contextlib.asynccontextmanager
 async def over_http(url, token, mode="auto", **query):
-    async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, trust_env=False) as http:
+    async with httpx2.AsyncClient(
+        timeout=120, headers={"Authorization": f"Bearer {token}"}, trust_env=False
+    ) as http:
         address = str(httpx2.URL(f"{url}/mcp", params=query))
         async with Client(streamable_http_client(address, http_client=http), mode=mode) as client:
             yield client

@@ -55,7 +55,8 @@ def test_the_sdk_goes_from_a_401_to_a_tool_call_and_a_refresh(live_portal, autho
     session = {settings.SESSION_COOKIE_NAME: web(author).session.session_key}
 
     async def consent(url):
-        async with httpx2.AsyncClient(cookies=session, follow_redirects=True, trust_env=False) as browser:
+        options = {"follow_redirects": True, "trust_env": False, "timeout": 60}
+        async with httpx2.AsyncClient(cookies=session, **options) as browser:
             page = await browser.get(url)
             proof = {"csrfmiddlewaretoken": browser.cookies[settings.CSRF_COOKIE_NAME]}
             await browser.post(page.url, data=ALLOW | proof)

@@ -3,6 +3,7 @@ import hashlib
 from urllib.parse import urlencode
 
 import pytest
+from django.db import connections
 from playwright.sync_api import expect, sync_playwright
 
 from accounts.services.links import create_sign_in_link
@@ -28,6 +29,8 @@ def new_page(live_server, provider, monkeypatch, tmp_path):
     with sync_playwright() as playwright:
         browser = launch(playwright, tmp_path)
         yield opened
+        # Under its event loop Django opens a connection of its own, which nothing else would close.
+        connections.close_all()
     assert [text for text in messages if "Content Security Policy" in text] == []
 
 
