@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from portal.cli.calling import printable
 from portal.cli.operating import operator_of, team_option
+from portal.cli.printing import printable
 from portal.client.config import PortalError, configured_portal
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from patterns.plurals import counted
-from portal.cli.calling import printable
+from portal.cli.printing import printable
 
 if TYPE_CHECKING:
     from patterns.exchange.report import Report

@@ -10,7 +10,7 @@ from portal.cli.calling import open_store
 from portal.cli.import_report import print_report
 from portal.cli.jobs import run_with_progress
 from portal.cli.operating import operator_of, team_option
-from portal.client.config import PortalError, configured_portal
+from portal.client.config import configured_portal
 from portal.client.project import project_of, without_credentials
 
 if TYPE_CHECKING:
@@ -50,10 +50,7 @@ def command(kind: str, source: str, team: str, project: str, dry_run: bool, with
     go to the portal that you are logged in to, or else to the database on this machine. The exit status
     is 1 if any record was refused; the others still go in.
     """
-    try:
-        portal = configured_portal()
-    except PortalError as error:
-        raise click.ClickException(str(error)) from None
+    portal = configured_portal()
     if portal and team:
         raise click.ClickException(f"At {portal.url} your login or token decides the team. Leave out --team.")
     entries = _read(kind, source)

@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from portal.cli.calling import PortalStore, printable
+from portal.cli.calling import PortalStore
 from portal.cli.import_report import print_report
 from portal.cli.operating import operator_of, print_table
-from portal.client.config import PortalError, configured_portal
+from portal.cli.printing import printable
+from portal.client.config import configured_portal
 from portal.client.local_patterns import local_database
 
 if TYPE_CHECKING:
@@ -24,10 +25,7 @@ def command(names: Sequence[str], with_global: bool, dry_run: bool) -> None:
 
     Only live ones go, and the local store stays as it is. Pushing again adds only what is new.
     """
-    try:
-        portal = configured_portal()
-    except PortalError as error:
-        raise click.ClickException(str(error)) from None
+    portal = configured_portal()
     if portal is None:
         raise click.ClickException("There is no portal to push to. Run `teamlore login URL` first.")
     if local_database() is None:
