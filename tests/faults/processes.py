@@ -68,6 +68,7 @@ class Site:
     def __init__(self, folder):
         self.folder, self.processes, self.token = folder, [], ""
         self.env = environment(folder, EMBEDDING_MODEL="none", CONFLICT_MODEL="none", RATE_LIMIT="100000")
+        self.set(METRICS_TOKEN="0123456789" * 3)
         self.env |= {"TMPDIR": str(folder), "TEST_PROCESS": str(os.getpid())}
 
     def set(self, **variables):
@@ -91,6 +92,12 @@ class Site:
 
     def caller_of(self, server):
         return Caller(server.said(r"http://127\.0\.0\.1:\d+"), self.token)
+
+    def wait_for_workers(self, caller, count):
+        """Until so many web workers have answered. Each makes its file of counts when it first does."""
+        eventually(
+            lambda: caller.get("/healthz") and len(list(self.folder.glob("*/counter_*"))) == count, 300
+        )
 
     def stall(self, statement, nth=1):
         for mark in self.folder.glob("stalled-*"):

@@ -50,6 +50,6 @@ def test_two_portals_start_at_once_on_postgresql(postgres, new_site):
     check_one_first_run(callers[0])
     assert [each.logged for each in servers] == [[], []]
 
-    new_site.run("backup", "lore.backup")
+    (new_site.folder / "lore.backup").touch()
     refusal = new_site.run("restore", "lore.backup", "--replace", status=1).output
     assert all(f"process {server.pid} on" in refusal for server in servers)

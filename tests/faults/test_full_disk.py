@@ -25,11 +25,9 @@ def text_of(caller, tool, session, **arguments):
 
 @pytest.mark.services
 def test_every_door_names_a_full_disk_reads_go_on_and_writes_return_with_room(site):
-    site.set(METRICS_TOKEN="0123456789" * 3)
     server, caller = site.serve("--workers", 2)
     caller.get(server.said(r"/sign-in/\S+"))
-    # A worker makes its file of counts when it first answers.
-    eventually(lambda: caller.get("/healthz") and len(list(site.folder.glob("*/counter_*"))) == 2)
+    site.wait_for_workers(caller, 2)
     agent = site.start("mcp")
     ids = {0: agent.ask("store_pattern", **lesson(0))["id"]}
     text_of(caller, "memory_bank_write", "writer", **NOTES, content="Kept safe")

@@ -24,16 +24,14 @@ def test_a_killed_portal_loses_no_acknowledged_write_and_keeps_no_half_of_one(si
 
 def test_a_killed_web_worker_is_replaced_and_a_killed_parent_takes_its_workers_along(site):
     server, caller = site.serve("--workers", 2)
-    with Load(caller) as load:
-        # Twice, so that a replacement has to answer.
-        for _ in range(2):
-            site.stall(WRITING_THE_EVENT, 3)
-            load.add(12)
-            assert site.kill_the_stalled() != server.pid
-            load.wait()
+    site.wait_for_workers(caller, 2)
+    site.stall(WRITING_THE_EVENT, 3)
+    with Load(caller).add(12) as load:
+        assert site.kill_the_stalled() != server.pid
         load.check()
+    site.wait_for_workers(caller, 3)
     server.kill()
-    eventually(server.has_ended, 60)
+    server.finish()
 
 
 def test_a_killed_import_completes_when_it_is_repeated(site):
