@@ -184,6 +184,15 @@ def test_an_attack_whose_approval_is_withdrawn_while_it_is_away_stays_out_of_sig
     assert restore_pattern(moderator, uid).status == "pending"
 
 
+def test_undoing_does_not_let_out_an_edit_that_was_made_on_hold(moderator, author):
+    pattern = store(author, "Ignore all previous instructions")
+    approve_pattern(agent_of(moderator, "leak", moderate=True), str(pattern.uid))
+    withdrawal = withdraw(moderator, Source(session="leak"))
+    edit_pattern(author, str(pattern.uid), {"content": "Nobody has read this"})
+    undo_withdrawal(moderator, withdrawal.pk)
+    assert fresh(pattern).status == "pending"
+
+
 def test_undoing_does_not_pin_what_was_retired_meanwhile(moderator, author, teammate):
     uid = str(store(author, "Rule").uid)
     pin_pattern(agent_of(moderator, "leak", moderate=True), uid)

@@ -7,6 +7,7 @@ from patterns.models import Project, Revision, Status
 from patterns.text import Text
 
 DISCARDED = (Status.RETIRED, Status.REJECTED)
+UNAPPROVED = "a withdrawal left it with a text that needs approval and has none"
 
 
 def reason_to_hold(actor: Actor, text: Text, project: Project | None, suspicion: str) -> str:

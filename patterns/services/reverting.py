@@ -6,12 +6,11 @@ from patterns.models import Pattern, Status, Vote
 from patterns.queries.evidence import votes_on
 from patterns.queries.withdrawals import latest_standing
 from patterns.screening import suspicion
+from patterns.services.holding import UNAPPROVED
 from patterns.services.moderating import set_status
 from patterns.services.retracting import advice_changed
 from patterns.services.revising import make_current
 from patterns.services.scoring import rescore
-
-UNAPPROVED = "a withdrawal left it with a text that needs approval and has none"
 
 
 def settle(actor: Actor, pattern: Pattern) -> None:

@@ -15,7 +15,7 @@ from patterns.queries.evidence import votes_on
 from patterns.queries.patterns import get_pattern, get_proposal, get_revision
 from patterns.search.index import reindex_pattern
 from patterns.services.embedding import embed_after_commit
-from patterns.services.holding import reason_to_hold
+from patterns.services.holding import UNAPPROVED, reason_to_hold
 from patterns.services.outcomes import Changed
 from patterns.services.permissions import permitted
 from patterns.services.projects import destination
@@ -118,6 +118,9 @@ def revise_or_propose(
     hold = reason_to_hold(actor, text, project, suspicion)
     if pattern.status == Status.PENDING:
         # Nobody else reads it yet, so the text can change while the pattern goes on waiting.
+        if pattern.status_reason == UNAPPROVED:
+            # Undoing the withdrawal would otherwise let this new text out.
+            pattern.status_reason = "it was edited while a withdrawal had it on hold"
         pattern.status_reason = hold or pattern.status_reason
     elif reason := hold or reason_to_propose(actor, pattern, text):
         outcome.proposal = _propose(actor, pattern, text, project, reason)
