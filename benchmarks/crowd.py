@@ -3,6 +3,7 @@
 import random
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from http.client import HTTPException
 from typing import Any, NamedTuple
 
@@ -24,9 +25,9 @@ class Call(NamedTuple):
 
 
 class Agent:
-    def __init__(self, number: int, queries: list[str], known: list[str]) -> None:
-        self.number, self.queries, self.known = number, queries, known
-        self.chance, self.texts = random.Random(number), corpus.unseen()
+    def __init__(self, number: int, known: list[str]) -> None:
+        self.number, self.known, self.chance = number, known, random.Random(number)
+        self.queries, self.texts = queries(), texts()
 
     def work(self, client: Client, until: float, pause: float) -> list[Call]:
         calls = []
@@ -55,13 +56,17 @@ class Agent:
         client.call("confirm_pattern", id=self.chance.choice(self.known), note=mark)
 
 
+texts = cache(corpus.unseen)
+
+
+@cache
 def queries() -> list[str]:
     return [each["query"] for each in (*lint_set("queries"), *labelled("tasks"), *labelled("more-tasks"))]
 
 
 def drive(url: str, tokens: list[str], known: list[str], seconds: float, pause: float) -> list[Call]:
     """`pause` is the mean time that an agent waits between an answer and its next call."""
-    agents = [Agent(number, queries(), known) for number in range(len(tokens))]
+    agents = [Agent(number, known) for number in range(len(tokens))]
     until = time.monotonic() + seconds
 
     def run(agent: Agent, token: str) -> list[Call]:

@@ -88,7 +88,8 @@ def get_pattern(actor: Actor, pattern_id: str, among: QuerySet[Pattern] | None =
     if len(digits) < SHORTEST_ID:
         raise NotFound(f"{missing}. A shortened id needs {SHORTEST_ID} characters or more.")
     span = UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))
-    ids = _all(actor).filter(uid__range=span).values("pk")
+    # As a subquery, PostgreSQL takes the range to be wide, and joins whole tables to find one row.
+    ids = list(_all(actor).filter(uid__range=span).values_list("pk", flat=True))
     found = list(with_text(visible(actor) if among is None else among).filter(pk__in=ids)[:2])
     if len(found) > 1:
         raise Invalid(f"More than one pattern's id starts with {pattern_id.strip()}. Give more of it.")

@@ -4,6 +4,7 @@ from django.db.models import Q
 
 from accounts.actors import Actor
 from patterns.models import Project, Revision, Status
+from patterns.queries.patterns import patterns_that_said
 from patterns.text import Text
 
 DISCARDED = (Status.RETIRED, Status.REJECTED)
@@ -23,6 +24,8 @@ def reason_to_hold(actor: Actor, text: Text, project: Project | None, suspicion:
 
 
 def _repeats_discarded_text(actor: Actor, text: Text, project: Project | None) -> bool:
+    if not patterns_that_said(text.digest):
+        return False
     same = Revision.objects.filter(digest=text.digest).filter(
         Q(current_of__status__in=DISCARDED)
         | Q(current_of__former_status__in=DISCARDED)

@@ -6,8 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
+import anyio
 from django.conf import settings
 from django.db import close_old_connections
+
+# More busy threads only pass Python's lock around, which doubles the cost of each call and keeps the write
+# lock held for longer. A call that outlasts its turn is probably waiting, so it lets the next one start.
+_turns = anyio.Semaphore(2)
+TURN_SECONDS = 0.1
 
 
 def with_connection[T](work: Callable[..., T], *arguments: Any) -> T:
@@ -21,7 +27,14 @@ def with_connection[T](work: Callable[..., T], *arguments: Any) -> T:
 
 async def in_database_thread[T](work: Callable[..., T], *arguments: Any) -> T:
     """Run the work on one of a fixed number of threads, so that a burst cannot drain the pool."""
-    return await asyncio.wrap_future(_threads().submit(with_connection, work, *arguments))
+    async with _turns:
+        outcome = asyncio.wrap_future(_threads().submit(with_connection, work, *arguments))
+        try:
+            await asyncio.wait([outcome], timeout=TURN_SECONDS)
+        except asyncio.CancelledError:
+            outcome.cancel()
+            raise
+    return await outcome
 
 
 @cache
