@@ -1,7 +1,7 @@
-"""Rows by key, for the reads in every agent's call. Building a queryset costs more than such a read."""
+"""Plain SQL for the reads in every agent's call. Building a queryset costs more than such a read."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -10,9 +10,20 @@ from django.db.models import Model
 from django.db.models.base import ModelState
 
 
+@cache
+def on_sqlite() -> bool:
+    return connection.vendor == "sqlite"
+
+
+def rows(sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, params)
+        return cursor.fetchall()
+
+
 def in_ids(column: str, ids: Collection[int]) -> tuple[str, list[Any]]:
     """One parameter for any number of ids, so that the statement stays the same and is prepared once."""
-    if connection.vendor == "sqlite":
+    if on_sqlite():
         return f"{column} IN (SELECT value FROM json_each(%s))", [json.dumps(list(ids))]
     return f"{column} = ANY(%s::bigint[])", [list(ids)]
 
@@ -20,15 +31,12 @@ def in_ids(column: str, ids: Collection[int]) -> tuple[str, list[Any]]:
 def select[M: Model](model: type[M], condition: str, params: list[Any], *, without: str = "") -> list[M]:
     """The rows that meet an SQL condition. `without` names a field to defer."""
     start, names, converters = _reader(model, without)
-    database = connections["default"]
-    with database.cursor() as cursor:
-        cursor.execute(start + condition, params)
-        rows = [list(row) for row in cursor.fetchall()]
+    database, found = connections["default"], [list(row) for row in rows(start + condition, params)]
     for position, column, convert in converters:
-        for row in rows:
+        for row in found:
             if row[position] is not None:
                 row[position] = convert(row[position], column, database)
-    return [_instance(model, zip(names, row, strict=True)) for row in rows]
+    return [_instance(model, zip(names, row, strict=True)) for row in found]
 
 
 def attach(row: Model, **related: Model | None) -> None:

@@ -17,8 +17,7 @@ CORRECT = "correct"
 APPROVE = "approve"
 
 
-@dataclass(frozen=True)
-class Score:
+class Score(NamedTuple):
     confirmations: int
     corrections: int
     days: float
@@ -43,7 +42,8 @@ class Score:
 
     @property
     def exact(self) -> float:
-        return self.belief * self.decay + FLOOR * (1 - self.decay)
+        decay = self.decay
+        return self.belief * decay + FLOOR * (1 - decay)
 
     @property
     def value(self) -> float:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.actors import Actor
 from accounts.errors import NotFound
+from accounts.rows import in_ids, rows
 from accounts.validation import one_of
 from patterns.models import Conflict, Pattern, Status
 from patterns.queries.patterns import get_pattern, in_given_order, visible
@@ -95,10 +95,8 @@ def opponents(actor: Actor, patterns: Sequence[Pattern]) -> dict[int, list[tuple
 
 def _likely_contradictions(ids: list[int]) -> list[int]:
     """Every search asks this, and the ORM takes longer to build it than the database to run it."""
-    marks = ", ".join(["%s"] * len(ids))
+    (first, params), (second, _) = in_ids("first_id", ids), in_ids("second_id", ids)
     sql = f"""
-        SELECT id FROM patterns_conflict WHERE (first_id IN ({marks}) OR second_id IN ({marks}))
+        SELECT id FROM patterns_conflict WHERE ({first} OR {second})
         AND status = 'open' AND tier = 'likely' AND kind = 'contradiction'"""
-    with connection.cursor() as cursor:
-        cursor.execute(sql, ids * 2)
-        return [row[0] for row in cursor.fetchall()]
+    return [row[0] for row in rows(sql, params * 2)]

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from django.db import connection
 
-from patterns.search.sql import Allowed, rows
+from accounts.rows import on_sqlite, rows
+from patterns.search.sql import Allowed
 from patterns.search.terms import Query
 
 # Enough of a long phrase's tokens to narrow it down; the phrase itself is then compared in full.
@@ -87,4 +88,4 @@ class PostgresText:
 
 
 def text_index() -> Fts5 | PostgresText:
-    return Fts5() if connection.vendor == "sqlite" else PostgresText()
+    return Fts5() if on_sqlite() else PostgresText()

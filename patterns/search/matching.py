@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from accounts.models import Team
-from accounts.rows import in_ids
+from accounts.rows import in_ids, rows
 from patterns.confidence import Score, days_between
 from patterns.search import vectors
 from patterns.search.bm25 import Scorer
@@ -11,7 +11,7 @@ from patterns.search.keywords import text_index
 from patterns.search.meaning import encoder
 from patterns.search.ranking import Match
 from patterns.search.relevance import Candidate, relevant
-from patterns.search.sql import Allowed, rows
+from patterns.search.sql import Allowed
 from patterns.search.terms import parse
 
 
@@ -48,12 +48,12 @@ class Matcher:
         )
         chosen, params = in_ids("pattern_id", ids)
         sql = f"""
-            SELECT id, terms, length, uid, confirmations, corrections, pinned, last_confirmed_at
+            SELECT id, terms, length, CAST(uid AS text), confirmations, corrections, pinned, last_confirmed_at
             FROM patterns_searchentry JOIN patterns_pattern ON id = pattern_id WHERE {chosen}"""
-        phrase = self.query.phrase
+        phrase, half_life = self.query.phrase, self.team.half_life_days
         for pk, terms, length, uid, confirmations, corrections, pinned, moment in rows(sql, params):
             # SQLite returns UTC with no zone.
             days = 0 if pinned else days_between(moment.replace(tzinfo=moment.tzinfo or UTC), self.now)
-            confidence = Score(confirmations, corrections, days, self.team.half_life_days).value
-            match = Match(pk, str(uid), confidence, literal=phrase in terms)
+            confidence = Score(confirmations, corrections, days, half_life).value
+            match = Match(pk, uid, confidence, literal=phrase in terms)
             self.candidates[pk] = Candidate(match, *self.scorer.score(terms, length), near.get(pk))

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from django.db import DatabaseError, connection, transaction
 
-from patterns.search.sql import Allowed, rows
+from accounts.rows import rows
+from patterns.search.sql import Allowed
 
 if TYPE_CHECKING:
     from patterns.search.encoder import Vector

@@ -7,8 +7,9 @@ from functools import lru_cache
 import numkong
 import numpy as np
 
+from accounts.rows import rows
 from patterns.search.encoder import Vector
-from patterns.search.sql import OVERSHOOT, Allowed, rows
+from patterns.search.sql import OVERSHOOT, Allowed
 
 LOAD_ROWS = 5_000
 

@@ -1,25 +1,19 @@
-"""Plain SQL for search's inner queries, which take the ORM longer to build than the database to run."""
+"""The caller's filters, for search's inner queries, which are plain SQL."""
 
 import json
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from django.db import connection
 from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
 
+from accounts.rows import on_sqlite, rows
 from patterns.models import Pattern
 
 CANDIDATE = "{candidate}"
 # Most filters pass most patterns, so it pays to rank a few times too many first and filter only those.
 OVERSHOOT = 4
-
-
-def rows(sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, params)
-        return cursor.fetchall()
 
 
 class Allowed:
@@ -41,7 +35,7 @@ class Allowed:
         return [row[0] for row in rows(sql, [*params, *self.params, count])]
 
     def first_of(self, ids: Sequence[int], count: int) -> list[int]:
-        if connection.vendor == "sqlite":
+        if on_sqlite():
             return self.first("SELECT value AS id FROM json_each(%s)", [json.dumps(ids)], count)
         return self.first("SELECT unnest(%s::bigint[]) AS id", [ids], count)
 

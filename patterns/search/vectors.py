@@ -4,9 +4,9 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from accounts.models import Team
-from accounts.rows import in_ids
+from accounts.rows import in_ids, rows
 from patterns.search import pgvector
-from patterns.search.sql import Allowed, rows
+from patterns.search.sql import Allowed
 
 if TYPE_CHECKING:
     from patterns.search.encoder import Encoder, Vector
