@@ -79,6 +79,11 @@ def patterns_that_said(digest: str) -> list[int]:
     return list(dict.fromkeys(twin.pattern_id for twin in twins))
 
 
+def starting_with(actor: Actor, digits: str) -> Q:
+    """Ask this by itself: PostgreSQL takes the range to be wide, and would join whole tables for one row."""
+    return Q(team=actor.team, uid__range=[UUID(digits.ljust(32, digit)) for digit in "0f"])
+
+
 def get_pattern(actor: Actor, pattern_id: str, among: QuerySet[Pattern] | None = None) -> Pattern:
     """Find a pattern by its id, or by a prefix that only it has."""
     digits = pattern_id.strip().replace("-", "")
@@ -87,9 +92,7 @@ def get_pattern(actor: Actor, pattern_id: str, among: QuerySet[Pattern] | None =
         raise NotFound(missing)
     if len(digits) < SHORTEST_ID:
         raise NotFound(f"{missing}. A shortened id needs {SHORTEST_ID} characters or more.")
-    span = UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))
-    # As a subquery, PostgreSQL takes the range to be wide, and joins whole tables to find one row.
-    ids = list(_all(actor).filter(uid__range=span).values_list("pk", flat=True))
+    ids = list(Pattern.objects.filter(starting_with(actor, digits)).values_list("pk", flat=True))
     found = list(with_text(visible(actor) if among is None else among).filter(pk__in=ids)[:2])
     if len(found) > 1:
         raise Invalid(f"More than one pattern's id starts with {pattern_id.strip()}. Give more of it.")

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from uuid import UUID
 
 from django.db.models import F, Q, QuerySet
 
@@ -11,6 +10,7 @@ from accounts.errors import Invalid
 from accounts.validation import check_count
 from patterns import limits
 from patterns.models import Pattern, Revision, Status
+from patterns.queries.patterns import starting_with
 from patterns.queries.pushing import pushable
 
 ENTRY = re.compile(r"([0-9a-f]{8})\.([0-9]{1,9})")
@@ -36,13 +36,14 @@ def best_supported(actor: Actor, project: str) -> QuerySet[Pattern]:
 def lapsed(actor: Actor, entries: Sequence[str]) -> dict[str, str]:
     """What became of each entry that no longer holds. An entry is a short id, a dot and a revision."""
     check_count("entries", entries, limits.RESULTS)
-    wanted = Q(pk=0)
+    spans, numbers = Q(pk=0), set()
     for entry in entries:
         if not (found := ENTRY.fullmatch(entry)):
             raise Invalid("An entry is an id's first 8 characters, a dot and a revision, such as 1a2b3c4d.2.")
-        span = [UUID(found[1].ljust(32, digit)) for digit in "0f"]
-        wanted |= Q(pattern__uid__range=span, number=int(found[2]))
-    written = Revision.objects.filter(wanted, pattern__team=actor.team).select_related("pattern__current")
+        spans |= starting_with(actor, found[1])
+        numbers.add(int(found[2]))
+    ids = list(Pattern.objects.filter(spans).values_list("pk", flat=True))
+    written = Revision.objects.filter(pattern__in=ids, number__in=numbers).select_related("pattern__current")
     # What was purged has left no row.
     fates = dict.fromkeys(entries, "forgotten")
     for revision in written.defer("details", "pattern__current__details"):
