@@ -16,7 +16,8 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.models import Model
 
 from accounts.errors import Outdated
-from accounts.models import User
+from accounts.models import Team, User
+from patterns.models import Pattern
 from patterns.search.keywords import text_index
 from portal.backup.files import check_whole, opened, opened_as_default
 from portal.backup.tables import copy_tables, stored_models
@@ -59,9 +60,10 @@ def restore(copy: Path, *, replace: bool) -> None:
         if connection.vendor == "postgresql":
             # Nothing may arrive between the check and the emptying. On SQLite the transaction sees to that.
             cursor.execute(f"LOCK TABLE {listed}")
-        if not replace and (held := _beyond_a_first_run(models)):
+        if not replace and _beyond_a_first_run(models):
+            teams, people, patterns = (model.objects.count() for model in (Team, User, Pattern))
             raise Outdated(
-                f"This database is in use ({', '.join(held)}). "
+                f"This database is in use (teams: {teams:,}, people: {people:,}, patterns: {patterns:,}). "
                 "To discard all that it holds, for every team, add --replace."
             )
         for statement in connection.ops.sql_flush(no_style(), tables):
@@ -75,13 +77,9 @@ def restore(copy: Path, *, replace: bool) -> None:
     text_index().scrub()
 
 
-def _beyond_a_first_run(models: Sequence[type[Model]]) -> list[str]:
-    held = [
-        f"{model._meta.verbose_name_plural}: {count:,}"
+def _beyond_a_first_run(models: Sequence[type[Model]]) -> bool:
+    return User.objects.filter(last_login__isnull=False).exists() or any(
+        model._base_manager.count() > FIRST_RUN.get(model._meta.label, 0)
         for model in models
         if model._meta.label not in HOUSEKEEPING
-        and (count := model._base_manager.count()) > FIRST_RUN.get(model._meta.label, 0)
-    ]
-    if not held and User.objects.filter(last_login__isnull=False).exists():
-        return ["its owner has signed in"]
-    return held
+    )

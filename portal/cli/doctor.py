@@ -56,6 +56,9 @@ def _local() -> Iterator[Finding]:
     home = home_path()
     if os.environ.get("TEAMLORE_TOKEN"):
         yield Finding("note", "Token", "TEAMLORE_TOKEN is not used. Set TEAMLORE_URL too, or unset it.")
+    if os.environ.get("TEAMLORE_DATABASE_URL"):
+        advice = "To check a portal, see its /readyz, or run `teamlore login URL` and then this again."
+        yield Finding("note", "Store", f"These checks are for an agent's machine, not a server. {advice}")
     try:
         if not (local_database() or os.environ.get("TEAMLORE_DATABASE_URL")):
             yield Finding(

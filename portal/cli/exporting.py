@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from portal.cli.operating import operator_of, team_option
+from portal.cli.operating import note_that_no_portal_is_used, operator_of, team_option
 from portal.cli.printing import printable
-from portal.client.config import PortalError, configured_portal
 
 if TYPE_CHECKING:
     from accounts.actors import Actor
@@ -26,16 +25,8 @@ def command(kind: str, path: Path, team: str) -> None:
     if str(path) == "-":
         raise click.BadParameter("an export cannot go to standard output.", param_hint="PATH")
     operator = operator_of(team)
-    if _has_portal():
-        click.echo("This exports the database on this machine, not the portal that you use.", err=True)
+    note_that_no_portal_is_used()
     (_jsonl if kind == "jsonl" else _markdown)(operator, path)
-
-
-def _has_portal() -> bool:
-    try:
-        return configured_portal() is not None
-    except PortalError:
-        return True
 
 
 def _jsonl(operator: "Actor", path: Path) -> None:

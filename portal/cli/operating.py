@@ -3,13 +3,14 @@
 import signal
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 import click
 
 from portal.cli.printing import one_line, printable
+from portal.client.config import PortalError, configured_portal
 
 if TYPE_CHECKING:
     from accounts.actors import Actor
@@ -46,8 +47,12 @@ def reach_database() -> None:
     from django.db import connection
 
     if connection.vendor == "postgresql":
-        with connection.wrap_database_errors:
-            connection.Database.connect(**connection.get_connection_params()).close()  # type: ignore[attr-defined]
+        import psycopg
+
+        try:
+            psycopg.connect(**connection.get_connection_params()).close()
+        except psycopg.Error as error:
+            raise click.ClickException(f"Cannot use the database: {str(error).partition('\n')[0]}") from None
 
 
 def operator_of(team: str) -> "Actor":
@@ -57,6 +62,14 @@ def operator_of(team: str) -> "Actor":
     from accounts.queries import team_named
 
     return Actor.operator(team_named(team))
+
+
+def note_that_no_portal_is_used() -> None:
+    """Someone who has logged in may expect an operator's command to go where the everyday ones do."""
+    with suppress(PortalError):
+        if configured_portal() is None:
+            return
+    click.echo("This works on the database of this machine, not on the portal that you use.", err=True)
 
 
 @contextmanager

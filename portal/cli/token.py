@@ -1,11 +1,12 @@
 import click
 
-from portal.cli.operating import operator_of, print_table, team_option
+from portal.cli.operating import note_that_no_portal_is_used, operator_of, print_table, team_option
 
 
 @click.group("token")
 def command() -> None:
     """Create, list and revoke API tokens."""
+    note_that_no_portal_is_used()
 
 
 @command.command("create")

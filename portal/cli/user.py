@@ -1,12 +1,13 @@
 import click
 
 from portal.cli.address import portal_address
-from portal.cli.operating import operator_of, print_table, start, team_option
+from portal.cli.operating import note_that_no_portal_is_used, operator_of, print_table, start, team_option
 
 
 @click.group("user")
 def command() -> None:
     """Add, invite, list and remove people, and sign them in."""
+    note_that_no_portal_is_used()
 
 
 @command.command("add")

@@ -79,3 +79,11 @@ def test_a_failed_job_exits_1_and_is_listed_while_the_others_still_run(run, owne
     assert "refresh-confidence failed for the team acme: unexpected TypeError" in result.stderr
     [line] = [line for line in run("jobs", "list").stdout.splitlines() if "failed" in line]
     assert line.startswith("refresh-confidence") and line.endswith("unexpected TypeError")
+
+
+@pytest.mark.parametrize("group", ["user", "token"])
+def test_someone_who_uses_a_portal_is_told_that_these_commands_do_not(run, monkeypatch, group):
+    assert run(group, "list").stderr == ""
+    monkeypatch.setenv("TEAMLORE_URL", "http://127.0.0.1:9")
+    monkeypatch.setenv("TEAMLORE_TOKEN", "tl_unused")
+    assert "not on the portal that you use" in run(group, "list").stderr
