@@ -9,6 +9,7 @@ from hypothesis import settings
 
 from accounts.actors import Actor
 from accounts.services.members import ensure_team
+from patterns.search import bm25
 from patterns.search.pgvector import enable_pgvector
 from tests.cast import join
 
@@ -33,8 +34,9 @@ def django_db_setup(django_db_setup, django_db_blocker):
 
 
 @pytest.fixture(autouse=True)
-def _empty_cache():
+def _empty_caches(monkeypatch):
     cache.clear()
+    monkeypatch.setattr(bm25, "_latest", bm25.Statistics())
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,4 @@
 import pytest
-from django.db import connection
 
 from accounts.errors import Invalid
 from patterns import limits
@@ -128,5 +127,5 @@ def test_the_number_of_queries_does_not_grow_with_votes(
     for number in range(voters):
         confirm_pattern(agent_of(join(team, f"voter{number}")), str(pattern.uid))
     client = browser_of(author)
-    with django_assert_num_queries({"sqlite": 17, "postgresql": 16}[connection.vendor]):
+    with django_assert_num_queries(17):
         client.get(url_of(pattern))
