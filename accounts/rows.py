@@ -50,7 +50,7 @@ def by_id[M: Model](model: type[M], ids: Collection[int | None], *, without: str
 
 
 def _instance[M: Model](model: type[M], values: Iterable[tuple[str, Any]]) -> M:
-    """Built as unpickling builds it, in a fifth of the time that `from_db` takes."""
+    """Built as unpickling builds it, without the signals and descriptors that `from_db` goes through."""
     row, state = model.__new__(model), ModelState()
     state.adding, state.db = False, "default"
     row.__dict__.update(values, _state=state)

@@ -9,9 +9,11 @@ import numpy as np
 
 from accounts.rows import rows
 from patterns.search.encoder import Vector
-from patterns.search.sql import OVERSHOOT, Allowed
+from patterns.search.sql import Allowed
 
 LOAD_ROWS = 5_000
+# Most filters pass most patterns, so it pays to rank a few times too many first and filter only those.
+OVERSHOOT = 4
 
 
 class Scan:

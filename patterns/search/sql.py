@@ -12,8 +12,6 @@ from accounts.rows import on_sqlite, rows
 from patterns.models import Pattern
 
 CANDIDATE = "{candidate}"
-# Most filters pass most patterns, so it pays to rank a few times too many first and filter only those.
-OVERSHOOT = 4
 
 
 class Allowed:
@@ -42,5 +40,5 @@ class Allowed:
 
 @lru_cache(maxsize=1024)
 def allowed_in(team: int, condition: Q) -> Allowed:
-    """Agents repeat their filters, and compiling them takes a tenth of a search."""
+    """Agents repeat their filters, and compiling them takes longer than applying them."""
     return Allowed(Pattern.objects.filter(condition, team=team))

@@ -10,7 +10,7 @@ import anyio
 from django.conf import settings
 from django.db import close_old_connections
 
-# More busy threads only pass Python's lock around, which doubles the cost of each call and keeps the write
+# More busy threads only pass Python's lock around, which raises the cost of each call and keeps the write
 # lock held for longer. A call that outlasts its turn is probably waiting, so it lets the next one start.
 _turns = anyio.Semaphore(2)
 TURN_SECONDS = 0.1
